@@ -1,0 +1,1 @@
+"""The ordered steps that turn documents into a database."""

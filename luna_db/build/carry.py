@@ -1,0 +1,57 @@
+"""Carry what users made in a file (tables, views, macros, types, sequences, indexes) into its successor.
+
+DuckDB copies every definition; ours are then dropped, to be derived again. Copying the file itself
+would be simpler, but would leave the text of removed documents in its free blocks.
+"""
+
+import re
+
+from luna_db.build.publish import definitions, views
+from luna_db.store import macros
+from luna_db.store.engine import CATALOG
+from luna_db.store.session import Session
+from luna_db.store.statements import identifier, literal
+
+_OUR_TABLES = re.compile(r"main\.documents|_luna\.(settings|orders|positions|spans|types|(counts|repeats)_\d+)")
+
+
+def carry_definitions(session: Session, old: str) -> None:
+    session.run(f"COPY FROM DATABASE {old} TO {CATALOG} (SCHEMA)")
+    ours = macros.names() | {name for name, _ in views(session.settings)}
+    for kind, name, comment in definitions(session, old):
+        # Redefining one of ours clears its comment.
+        if name in ours and comment is not None:
+            session.run(f"DROP {kind} {CATALOG}.main.{name}")
+    session.run("DROP VIEW IF EXISTS _luna.labels; DROP VIEW IF EXISTS _luna.cells")
+    for schema, name in _tables(session, CATALOG):
+        if _OUR_TABLES.fullmatch(f"{schema}.{name}"):
+            session.run(f"DROP TABLE {schema}.{name}")
+
+
+def carry_contents(session: Session, old: str) -> None:
+    execute = session.connection.execute
+    for schema, name in _tables(session, CATALOG):
+        if not _OUR_TABLES.fullmatch(f"{schema}.{name}"):
+            stored = session.rows(
+                "SELECT column_name FROM information_schema.columns WHERE (table_catalog, table_schema, table_name) "
+                "= (?, ?, ?) AND generation_expression IS NULL",
+                [old, schema, name],
+            )
+            table = f"{identifier(schema)}.{identifier(name)}"
+            columns = ", ".join(identifier(column) for (column,) in stored)
+            execute(f"INSERT INTO {CATALOG}.{table} BY NAME SELECT {columns} FROM {old}.{table}")
+
+    on_documents = "WHERE database_name = ? AND schema_name = 'main' AND table_name = 'documents'"
+    for (index,) in session.rows(f"SELECT sql FROM duckdb_indexes() {on_documents}", [old]):
+        execute(index)
+    for column, comment in session.rows(f"SELECT column_name, comment FROM duckdb_columns() {on_documents}", [old]):
+        if comment is not None:
+            execute(f"COMMENT ON COLUMN documents.{identifier(column)} IS {literal(comment)}")
+
+
+def _tables(session: Session, catalog: str) -> list[tuple[str, str]]:
+    """In the order that they were made, so that a table follows those that its keys refer to."""
+    return session.rows(
+        "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = ? ORDER BY table_oid",
+        [catalog],
+    )

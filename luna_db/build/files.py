@@ -1,0 +1,144 @@
+"""Build, add and remove, as safe changes to a file: derive a new one beside it, then swap."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from luna_db.build.carry import carry_contents, carry_definitions
+from luna_db.build.derive import Kept, derive
+from luna_db.build.receipt import Receipt
+from luna_db.errors import LunaError
+from luna_db.ingest.options import ReadOptions
+from luna_db.ingest.reader import Reader
+from luna_db.settings import Settings
+from luna_db.store import engine
+from luna_db.store.conditions import condition
+from luna_db.store.database import Database
+from luna_db.store.engine import CATALOG, Resources
+from luna_db.store.format import read_settings
+from luna_db.store.jobs import Jobs, Progress
+from luna_db.store.session import Session
+from luna_db.store.workspace import log_of, swap, workspace
+
+OLD = "_luna_old"
+
+
+@dataclass(frozen=True)
+class Work:
+    resources: Resources
+    progress: Progress | None = None
+
+
+def build_in_memory(settings: Settings, reader: Reader, work: Work) -> tuple[Database, Receipt]:
+    started = time.perf_counter()
+    database = Database.in_memory(settings, work.resources)
+    with Jobs(database.connection, settings, work.progress) as jobs:
+        receipt = derive(database, jobs, database.scratch, reader)
+    receipt.seconds = time.perf_counter() - started
+    return database, receipt
+
+
+def build(path: Path, settings: Settings, reader: Reader, work: Work, *, force: bool) -> Receipt:
+    with _Draft.of(path, work) as draft:
+        if path.exists():
+            # Before anything else, so that swapped arguments are not met with "use --force".
+            draft.hold_old()
+            if not force:
+                raise LunaError(f"{path} already exists. Replace it with --force, or extend it with: luna add")
+        return draft.finish(settings, reader)
+
+
+def add(path: Path, reader: Reader, work: Work) -> Receipt:
+    with _Draft.of(path, work) as draft:
+        return draft.finish(draft.hold_old(), reader, f"{OLD}.main.documents")
+
+
+def remove(path: Path, where: str, work: Work) -> Receipt:
+    with _Draft.of(path, work) as draft:
+        settings = draft.hold_old()
+        with Jobs(draft.connection, settings, work.progress, OLD) as jobs:
+            doomed = f"CREATE TABLE memory.doomed AS SELECT doc_id FROM documents WHERE {condition(where)}"
+            try:
+                [(removed,)] = jobs.run("Choosing documents", doomed)
+            except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
+                raise LunaError(f"--where failed: {engine.explain(error)}") from error
+            [(total,)] = jobs.run("Choosing documents", "SELECT count(*) FROM documents")
+        if removed == total:
+            raise LunaError(f"--where matches all {total:,} documents. Narrow it, or delete {path} yourself.")
+        draft.connection.execute(
+            f"CREATE TABLE memory.remaining AS FROM {OLD}.main.documents ANTI JOIN memory.doomed USING (doc_id) "
+            "ORDER BY doc_id"
+        )
+        receipt = draft.finish(settings, Reader(None, None, ReadOptions()), "memory.remaining")
+        receipt.removed = removed
+        return receipt
+
+
+class _Draft:
+    """A new file in the making, under the lock of the path that it will take."""
+
+    def __init__(self, path: Path, folder: Path, connection: DuckDBPyConnection, work: Work) -> None:
+        self.connection = connection
+        self._path = path
+        self._folder = folder
+        self._work = work
+        self._started = time.perf_counter()
+        self._holds_old = False
+
+    @classmethod
+    @contextmanager
+    def of(cls, path: Path, work: Work) -> Iterator["_Draft"]:
+        with (
+            workspace(path) as folder,
+            closing(engine.connect(folder / "spill", work.resources)) as connection,
+        ):
+            yield cls(path, folder, connection, work)
+
+    def hold_old(self) -> Settings:
+        """Check that the existing file is ours, and keep it open, so that nobody commits to it and is lost."""
+        try:
+            engine.attach(self.connection, self._path, OLD)
+            settings = read_settings(self.connection, self._path, OLD)
+            if log_of(self._path).exists():
+                # Fold in the log now: a log and its file cannot be replaced in one step.
+                self.connection.execute(f"DETACH {OLD}")
+                engine.attach(self.connection, self._path, OLD, write=True)
+                self.connection.execute(f"CHECKPOINT {OLD}; DETACH {OLD}")
+                engine.attach(self.connection, self._path, OLD)
+        except duckdb.ResourceInUseException as error:
+            raise LunaError(
+                f"{self._path} is open for writing in this process, and replacing it would lose that "
+                "connection's changes. Close the connection first."
+            ) from error
+        self._holds_old = True
+        return settings
+
+    def finish(self, settings: Settings, reader: Reader, kept_table: str | None = None) -> Receipt:
+        file = self._folder / "draft.duckdb"
+        engine.create(self.connection, file)
+        session = Session(self.connection, settings)
+        kept = None
+        if kept_table:
+            kept = Kept(kept_table, session.value(f"SELECT last_doc_id FROM {OLD}._luna.settings"))
+            carry_definitions(session, OLD)
+        with Jobs(self.connection, settings, self._work.progress) as jobs:
+            receipt = derive(session, jobs, self._folder, reader, kept)
+            if kept:
+                jobs.each("Copying your own tables", [lambda worker: carry_contents(worker, OLD)])
+            jobs.run("Saving", f"CHECKPOINT {CATALOG}")
+        session.run(f"USE memory; DETACH {CATALOG}")
+        if self._path.exists() and not self._holds_old:
+            raise LunaError(f"{self._path} appeared during the build, and was left alone. Choose another name.")
+        if self._holds_old and engine.LOCKS_BLOCK_RENAMING:
+            session.run(f"DETACH {OLD}")
+        receipt.path, receipt.size = self._path, file.stat().st_size
+        # A log that outlived its database would stop the new one from opening.
+        log_of(self._path).unlink(missing_ok=True)
+        swap(file, self._path)
+        receipt.seconds = time.perf_counter() - self._started
+        return receipt

@@ -1,0 +1,86 @@
+"""Commands that write a database."""
+
+from typing import Annotated
+
+from typer import Option
+
+from luna_db.cli import options as shared
+from luna_db.cli.receipt import show_receipt
+from luna_db.cli.terminal import progress
+from luna_db.corpus import Corpus
+
+
+def build(
+    db: shared.Db,
+    inputs: shared.Inputs,
+    unit: Annotated[str, Option(help="What a token is: word, whitespace, char or byte.")] = "word",
+    order: Annotated[int, Option(help="The longest stored n-gram, from 1 to 10.")] = 5,
+    lowercase: Annotated[bool, Option("--lowercase", help="Count every token in lower case.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace the luna database that is already there.")] = False,
+    split: shared.Split = None,
+    text_column: shared.TextColumn = None,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = "utf-8",
+    encoding_errors: shared.EncodingErrors = "strict",
+    multiline_cells: shared.MultilineCells = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
+) -> None:
+    """Count a corpus into a new database.
+
+    Example: luna build stories.duckdb stories.txt
+    """
+    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
+    with progress() as report:
+        corpus = Corpus.build(
+            db,
+            inputs,
+            unit=unit,
+            order=order,
+            lowercase=lowercase,
+            force=force,
+            memory=memory,
+            threads=threads,
+            progress=report,
+            **reading,
+        )
+    corpus.close()
+    assert corpus.receipt
+    show_receipt("Built", corpus.receipt)
+
+
+def add(
+    db: shared.Db,
+    inputs: shared.Inputs,
+    split: shared.Split = None,
+    text_column: shared.TextColumn = None,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = "utf-8",
+    encoding_errors: shared.EncodingErrors = "strict",
+    multiline_cells: shared.MultilineCells = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
+) -> None:
+    """Add documents to a database, and count it again.
+
+    Example: luna add stories.duckdb more.txt
+    """
+    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
+    with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
+        receipt = corpus.add(inputs, progress=report, **reading)
+    show_receipt("Updated", receipt)
+
+
+def remove(
+    db: shared.Db,
+    where: Annotated[str, Option(metavar="SQL", help="A condition on the table documents.")],
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
+) -> None:
+    """Remove documents from a database, and count it again.
+
+    Example: luna remove stories.duckdb --where "text LIKE '%dragon%'"
+    """
+    with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
+        receipt = corpus.remove(where, progress=report)
+    show_receipt("Updated", receipt)

@@ -1,0 +1,70 @@
+"""A one-screen tour of the bundled stories."""
+
+import shlex
+import shutil
+import textwrap
+from pathlib import Path
+from typing import Annotated, Any
+
+from duckdb import DuckDBPyRelation
+from typer import Argument
+
+from luna_db import bundle
+from luna_db.cli.ask import END
+from luna_db.cli.output import table_lines
+from luna_db.cli.terminal import inert
+from luna_db.corpus import Corpus
+from luna_db.errors import LunaError
+from luna_db.settings import Settings
+
+_QUERY = "SELECT w2, count FROM bigrams WHERE w1 = 'little' ORDER BY 2 DESC LIMIT 2"
+_DOCUMENTS = "SELECT text FROM documents ORDER BY doc_id LIMIT 1000"
+
+
+def demo(
+    db: Annotated[Path, Argument(metavar="DB", help="Where to keep the database.")] = Path("luna-demo.duckdb"),
+) -> None:
+    """Build the bundled sample and tour it.
+
+    Example: luna demo
+    """
+    with Corpus.build(None, bundle.SAMPLE, unit="byte", order=3) as in_bytes, _stories(db, in_bytes) as words:
+        name = inert(shlex.quote(str(db)))
+        documents, tokens, *_ = words.info().fetchall()[0]
+        print(f"{name} holds {documents} model-written children's stories, {tokens:,} tokens.")
+        _table(f"Luna or Lily?  luna count {name} Luna Lily", words.count(["Luna", "Lily"]))
+        _table(f'What follows "Once"?  luna next {name} Once', words.next("Once", top=3))
+        _text("Byte babble, from a build with --unit byte", _first(in_bytes, length=70)[0])
+        _text(f"Word babble:  luna sample {name} --seed 7", _first(words, length=30)[0])
+        text, _, cycle = _first(in_bytes, prompt="O", order=2, greedy=True, length=30)
+        _text("Greedy decoding takes the largest cell each time, and loops", f'{text}…  (cycle: "{cycle}")')
+        _table(f"It is all SQL:  {_QUERY}", words.sql(_QUERY))
+
+
+def _stories(db: Path, sample: Corpus) -> Corpus:
+    """Build the database, or reuse the one from an earlier run. Nothing is ever replaced."""
+    texts = sample.sql(_DOCUMENTS).fetchall()
+    if not db.exists():
+        return Corpus.from_texts([text for (text,) in texts], path=db)
+    try:
+        corpus = Corpus.open(db)
+    except LunaError as error:
+        raise LunaError(f"{error} For the demo, choose another name: luna demo OTHER.duckdb") from error
+    if corpus.settings == Settings() and corpus.sql(_DOCUMENTS).fetchall() == texts:
+        return corpus
+    corpus.close()
+    raise LunaError(f"{db} holds a corpus of your own, and was left alone. Choose another name: luna demo OTHER.duckdb")
+
+
+def _first(corpus: Corpus, **options: Any) -> tuple[Any, ...]:
+    return corpus.sample(seed=7, **options).fetchall()[0]
+
+
+def _table(title: str, answer: DuckDBPyRelation) -> None:
+    header, _, *rows = table_lines(answer, None, END)
+    print("", title, *(f"  {line}" for line in (header, *rows)), sep="\n")
+
+
+def _text(title: str, text: str) -> None:
+    width = min(shutil.get_terminal_size().columns, 100)
+    print("", title, textwrap.fill(inert(text), width, initial_indent="  ", subsequent_indent="  "), sep="\n")

@@ -1,0 +1,63 @@
+"""Print what a build did, and what became of every row and file."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from luna_db.cli.terminal import plural, say
+
+if TYPE_CHECKING:
+    from luna_db.build.receipt import Receipt
+    from luna_db.ingest.documents import Account
+
+# Files that were read alike share one line once there are more than this.
+_LISTED = 5
+
+
+def show_receipt(verb: str, receipt: Receipt) -> None:
+    show_inputs(receipt.inputs)
+    if receipt.removed is not None:
+        say(f"Removed {plural(receipt.removed, 'document')}")
+    settings = receipt.settings
+    say(f"{verb} {receipt.path} in {receipt.seconds:.1f} s, {(receipt.size or 0) / 1e6:,.1f} MB")
+    figures = {"documents": receipt.documents, "tokens": receipt.tokens, "types": receipt.types}
+    figures |= {f"{n}-grams": distinct for n, distinct in enumerate(receipt.ngrams, 1)}
+    width = len(f"{max(figures.values()):,}")
+    for name, figure in figures.items():
+        unit = f" ({settings.unit}{', lower case' * settings.lowercase})" if name == "tokens" else ""
+        say(f"  {name:<10} {figure:>{width},}{unit}")
+    for hint in receipt.hints:
+        say(f"hint: {hint}")
+
+
+def show_inputs(accounts: list[Account]) -> None:
+    alike: dict[tuple[str, str | None], list[Account]] = {}
+    for account in accounts:
+        alike.setdefault((account.read_as, account.passed_over), []).append(account)
+    for group in alike.values():
+        for part in [group] if len(group) > _LISTED else [[account] for account in group]:
+            for line in _describe(part):
+                say(line)
+
+
+def _describe(accounts: list[Account]) -> Iterator[str]:
+    first = accounts[0]
+    name = first.name if len(accounts) == 1 else f"{len(accounts):,} files, {first.name} to {accounts[-1].name}"
+    if first.passed_over:
+        yield f"Passed over {name}: {first.passed_over}"
+        return
+    skipped = sum((account.skipped for account in accounts), Counter[str]())
+    kept = sum(account.kept for account in accounts)
+    reasons = ", ".join(f"{number:,} {reason}" for reason, number in skipped.items())
+    yield (
+        f"Read {name} ({first.read_as}): {kept + skipped.total():,} read, {kept:,} kept, "
+        f"{skipped.total():,} skipped{f' ({reasons})' if reasons else ''}"
+    )
+    if len(accounts) > 1 and (barren := [account.name for account in accounts if not account.kept]):
+        yield f"  {plural(len(barren), 'file')} gave no document: {', '.join(barren[:_LISTED])}"
+    for old, new in {old: new for account in accounts for old, new in account.renamed.items()}.items():
+        yield f"  kept {old} as {new}"
+    if replaced := sum(account.replaced_characters for account in accounts):
+        yield f"  replaced {plural(replaced, 'bad byte sequence')} with \ufffd"

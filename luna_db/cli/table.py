@@ -1,0 +1,119 @@
+"""Lay out rows for a reader: aligned by display width, with bars beside counts."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from rich.cells import cell_len, chop_cells
+
+from luna_db.cli.terminal import visible
+
+# Column widths and the scale of the bars come from this many rows; later ones stream.
+_MEASURED_ROWS = 10_000
+_BAR_WIDTH = 20
+_NARROWEST = 12
+_UNGROUPED = re.compile(r"(.*_)?(id|year|position|version)", re.IGNORECASE)
+
+
+@dataclass
+class _Column:
+    name: str
+    null: str
+    numeric: bool = False
+    width: int = 0
+
+    def text(self, value: Any) -> str:
+        if value is None:
+            return self.null
+        if isinstance(value, str):
+            return visible(value)
+        if isinstance(value, float):
+            return _decimal(value)
+        return str(value) if _UNGROUPED.fullmatch(self.name) else f"{value:,}"
+
+    def padded(self, text: str) -> str:
+        space = " " * (self.width - cell_len(text))
+        return space + text if self.numeric else text + space
+
+
+def _decimal(value: float) -> str:
+    if value == 0 or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e12:
+        return f"{value:.3g}"
+    return f"{value:,.{1 if abs(value) >= 1000 else 2 if abs(value) >= 10 else 4 if abs(value) >= 0.01 else 6}f}"
+
+
+def lines(
+    names: Sequence[str], rows: Iterable[Sequence[Any]], width: int | None, nulls: dict[str, str]
+) -> Iterator[str]:
+    """Values are numbers, text or None. With a `width`, long text wraps to fit it."""
+    rows = iter(rows)
+    first = list(islice(rows, _MEASURED_ROWS))
+    columns = [_Column(visible(name), nulls.get(name, nulls.get("*", ""))) for name in names]
+    for place, column in enumerate(columns):
+        column.numeric = any(isinstance(row[place], int | float | Decimal) for row in first)
+        column.width = max(map(cell_len, [column.name, *(column.text(row[place]) for row in first)]))
+    counted = names.index("count") if "count" in names and columns[names.index("count")].numeric else None
+    largest = 0.0 if counted is None else max(_finite(row[counted]) for row in first)
+    bar_width = _BAR_WIDTH if largest > 0 else 0
+    if width:
+        bar_width = max(min(bar_width, _narrow(columns, width - bool(bar_width) * 10) + 8), 0)
+
+    def layout(cells: list[str], bar: str) -> Iterator[str]:
+        wrapped = [_wrap(cell, column.width) if width else [cell] for cell, column in zip(cells, columns, strict=True)]
+        for parts in zip_longest(*wrapped, fillvalue=""):
+            padded = [column.padded(part) for column, part in zip(columns, parts, strict=True)]
+            if counted is not None and bar_width:
+                padded.insert(counted + 1, bar.ljust(bar_width))
+            yield "  ".join(padded).rstrip()
+            bar = ""
+
+    yield from layout([column.name for column in columns], "")
+    yield from layout(["─" * column.width for column in columns], "")
+    for row in chain(first, rows):
+        bar = _bar(_finite(row[counted]) / largest, bar_width) if counted is not None and bar_width else ""
+        yield from layout([column.text(value) for column, value in zip(columns, row, strict=True)], bar)
+
+
+def record(names: Sequence[str], row: Sequence[Any]) -> Iterator[str]:
+    """One row, turned on its side."""
+    width = max(map(len, names))
+    for name, value in zip(names, row, strict=True):
+        yield f"{name:<{width}}  {_Column(name, '').text(value)}"
+
+
+def _finite(value: Any) -> float:
+    return float(value) if value is not None and math.isfinite(value) else 0.0
+
+
+def _narrow(columns: list[_Column], width: int) -> int:
+    """Take from the widest text columns until the table fits. Returns the room that is left."""
+    spare = width - sum(column.width + 2 for column in columns) + 2
+    texts = [column for column in columns if not column.numeric]
+    while spare < 0 and texts and (widest := max(texts, key=lambda column: column.width)).width > _NARROWEST:
+        cut = min(-spare, max(widest.width // 8, 1), widest.width - _NARROWEST)
+        widest.width -= cut
+        spare += cut
+    return spare
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    wrapped = [""]
+    for word in re.findall(r"[^ ↵]*[ ↵]?", text):
+        for piece in chop_cells(word, width) if cell_len(word) > width else [word]:
+            if cell_len(wrapped[-1] + piece.rstrip(" ")) > width or (piece and wrapped[-1].endswith("↵")):
+                wrapped.append("")
+            wrapped[-1] += piece
+    return [line.rstrip(" ") for line in wrapped]
+
+
+def _bar(share: float, width: int) -> str:
+    if share <= 0:
+        return ""
+    whole, eighths = divmod(max(round(min(share, 1) * width * 8), 1), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()

@@ -1,0 +1,246 @@
+"""The public API. It validates, binds values and delegates; each method is also a command.
+
+The build and the readers are imported where they are used: they need Arrow, which would
+slow the start of every question.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+from duckdb import DuckDBPyRelation
+
+from luna_db.errors import LunaError, require_count
+from luna_db.ingest.options import Reading, ReadOptions
+from luna_db.model import lookup, sampling
+from luna_db.model.counts import Counts
+from luna_db.model.render import render
+from luna_db.model.vocabulary import Tokens, require_text
+from luna_db.settings import Settings
+from luna_db.store.database import Database
+from luna_db.store.engine import Resources, explained
+from luna_db.store.outputs import check_output
+
+if TYPE_CHECKING:
+    from luna_db.build.receipt import Receipt
+    from luna_db.ingest.reader import Reader
+    from luna_db.store.jobs import Progress
+    from luna_db.store.session import Values
+
+PathLike = str | os.PathLike[str]
+
+
+class Corpus:
+    """A database of n-gram counts. Get one from `build`, `from_texts` or `open`."""
+
+    def __init__(self, database: Database, resources: Resources, receipt: Receipt | None = None) -> None:
+        # The last is current. Earlier ones stay open for the relations that still read them.
+        self._databases = [database]
+        self._resources = resources
+        self._model: Counts | None = None
+        self.path = database.path
+        self.receipt = receipt
+
+    @classmethod
+    @explained()
+    def open(cls, path: PathLike, *, memory: str | None = None, threads: int | None = None) -> Self:
+        """Open a file for reading. Other readers can have it open too."""
+        resources = Resources(memory, threads)
+        return cls(Database.open(Path(path).expanduser(), resources), resources)
+
+    @classmethod
+    @explained()
+    def build(
+        cls,
+        path: PathLike | None,
+        inputs: Any = None,
+        *,
+        texts: Any = None,
+        unit: str = "word",
+        order: int = 5,
+        lowercase: bool = False,
+        force: bool = False,
+        memory: str | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+        **reading: Unpack[Reading],
+    ) -> Self:
+        """Count a corpus into a new file, or into memory if `path` is None.
+
+        `inputs` is a path, a data frame, a DuckDB relation, or a list of them. `texts` is an iterable of strings.
+        """
+        from luna_db.build import files
+
+        settings, work = Settings(unit, order, lowercase), files.Work(Resources(memory, threads), progress)
+        if path is None:
+            database, receipt = files.build_in_memory(settings, _reader(inputs, texts, reading), work)
+        else:
+            path = Path(path).expanduser()
+            receipt = files.build(path, settings, _reader(inputs, texts, reading, path), work, force=force)
+            database = Database.open(path, work.resources)
+        return cls(database, work.resources, receipt)
+
+    @classmethod
+    def from_texts(cls, texts: Any, *, path: PathLike | None = None, **options: Any) -> Self:
+        """Count an iterable of strings, each a document. It takes the options of `build`."""
+        return cls.build(path, texts=texts, **options)
+
+    @explained()
+    def add(
+        self,
+        inputs: Any = None,
+        *,
+        texts: Any = None,
+        progress: Progress | None = None,
+        **reading: Unpack[Reading],
+    ) -> Receipt:
+        """Add documents, and count the corpus again. Ids, and tables of your own, stay."""
+        from luna_db.build import files
+
+        reader = _reader(inputs, texts, reading, self.path)
+        self.receipt = files.add(self._file(), reader, files.Work(self._resources, progress))
+        return self.receipt
+
+    @explained()
+    def remove(self, where: str, *, progress: Progress | None = None) -> Receipt:
+        """Remove the documents that meet a SQL condition, and count the corpus again."""
+        from luna_db.build import files
+
+        self.receipt = files.remove(self._file(), require_text(where), files.Work(self._resources, progress))
+        return self.receipt
+
+    @property
+    def settings(self) -> Settings:
+        return self._database.settings
+
+    @explained()
+    def info(self) -> DuckDBPyRelation:
+        """One row that describes the file."""
+        return self._database.relation("FROM corpus_info()")
+
+    @explained()
+    def count(self, phrases: str | Iterable[str]) -> DuckDBPyRelation:
+        """`phrase, count, per_million` for each phrase, in the order given. Any length is exact."""
+        return lookup.count_phrases(self._counts, _listed(phrases))
+
+    @explained()
+    def other_forms(self, word: str) -> DuckDBPyRelation:
+        """`token, count` for the word in other letter cases, with 's, or with punctuation attached."""
+        return self._database.relation("FROM other_forms(?)", [require_text(word)])
+
+    @explained()
+    def next(
+        self, context: str = "", *, top: int = 20, order: int | None = None, at_start: bool = False
+    ) -> DuckDBPyRelation:
+        """`token, count, probability` for what follows a context. A NULL token is a document's end."""
+        require_count("--top", top, 0)
+        return lookup.next_row(self._counts, self._context(context, order, at_start), top)
+
+    @explained()
+    def seen_ending(self, context: str, *, order: int | None = None) -> str:
+        """The longest ending of a context that the corpus holds."""
+        ending = lookup.seen_ending(self._counts, self._context(context, order, at_start=False))
+        return render(self.settings.unit, list(filter(None, ending)))
+
+    @explained()
+    def top(self, *, order: int = 1, top: int = 20) -> DuckDBPyRelation:
+        """`ngram, count, per_million` for the commonest n-grams of a length."""
+        require_count("--order", order, 1, 1000)
+        require_count("--top", top, 0)
+        return self._database.relation("FROM top_ngrams(?, top := ?)", [int(order), int(top) or None])
+
+    @explained()
+    def sample(
+        self,
+        *,
+        prompt: str | None = None,
+        at_start: bool = False,
+        length: int = 100,
+        n: int = 1,
+        seed: int | None = None,
+        order: int | None = None,
+        greedy: bool = False,
+    ) -> DuckDBPyRelation:
+        """`text, stop, cycle` for each of `n` generated texts."""
+        if order is None and self.settings.spaced:
+            order = min(self.settings.order, 3)  # longer contexts mostly recite the corpus
+        request = sampling.Request(prompt or "", at_start, length, n, seed, self._model_order(order), greedy)
+        return sampling.sample(self._counts, request)
+
+    @explained()
+    def sql(self, query: str, params: Values = None, *, write: bool = False) -> DuckDBPyRelation:
+        """Run any SQL. `params` are bound to its `?` or `$name` marks."""
+        run = self._database.write if write else self._database.read
+        return run(require_text(query), params)
+
+    @explained()
+    def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        """Refuse a path at which writing would destroy a database, a source of this corpus, or one of `inputs`."""
+        check_output(self._database, Path(path), map(Path, inputs))
+
+    def close(self) -> None:
+        """Release the file. Relations from this corpus stop working."""
+        self._model = None
+        while self._databases:
+            self._databases.pop().close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Corpus({str(self.path)!r})" if self.path else "Corpus(in memory)"
+
+    @property
+    def _database(self) -> Database:
+        if not self._databases:
+            raise LunaError("this corpus is closed. Open it again with Corpus.open.")
+        if self.path and self._databases[-1].replaced():
+            self._databases.append(Database.open(self.path, self._resources))
+        return self._databases[-1]
+
+    @property
+    def _counts(self) -> Counts:
+        database = self._database
+        if self._model is None or self._model.session is not database:
+            self._model = Counts(database)
+        return self._model
+
+    def _file(self) -> Path:
+        if self._database.path is None:
+            raise LunaError("a corpus in memory cannot be changed. Build it with a path.")
+        return self._database.path
+
+    def _context(self, text: str, order: int | None, at_start: bool) -> Tokens:
+        tokens = self._counts.vocabulary.tokenize(text, at_start=at_start)
+        if order is None:
+            return tokens
+        require_count("--order", order, 1)
+        return tokens[max(len(tokens) - order + 1, 0) :]
+
+    def _model_order(self, order: int | None) -> int:
+        stored = self.settings.order
+        if order is None:
+            return stored
+        require_count("--order", order, 1)
+        if order > stored:
+            raise LunaError(f"--order {order} is above this file's order, {stored}. Build it again with a higher one.")
+        return int(order)
+
+
+def _listed(texts: str | Iterable[str]) -> list[str]:
+    return [
+        require_text(text)
+        for text in (texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts])
+    ]
+
+
+def _reader(inputs: Any, texts: Any, reading: Reading, database: Path | None = None) -> Reader:
+    from luna_db.ingest.reader import Reader
+
+    return Reader(inputs, texts, ReadOptions(**reading), database)

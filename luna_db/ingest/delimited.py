@@ -1,0 +1,196 @@
+"""Read CSV and TSV, so that every line is part of exactly one row or causes an error.
+
+The standard `csv` module parses each row, strictly. Where it balks at a stray quote, the line
+is one row if it splits into the right number of cells, of which only well-formed ones are unquoted.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from luna_db.errors import LunaError
+from luna_db.ingest import documents
+from luna_db.ingest.columns import distinct_names, joined, text_places, wanted_names
+from luna_db.ingest.documents import Block, strings
+from luna_db.ingest.header import NO_DELIMITER, Header, find_header
+from luna_db.ingest.text import Text
+
+_QUOTED = r'"((?:[^"]++|"")*+)"'
+_NAMES = {",": "CSV", "\t": "TSV", NO_DELIMITER: "one column"}
+
+
+def read_delimited(text: Text, *, tabs: bool) -> Iterator[Block]:
+    account, options = text.account, text.options
+    csv.field_size_limit(max(csv.field_size_limit(), documents.MAX_DOCUMENT_CHARACTERS))
+    blocks = text.lines()
+    start: list[str] = []
+    for lines in blocks:
+        start += lines
+        if len(start) > 100 or sum(map(len, start)) > 10 * documents.BLOCK_CHARACTERS:
+            break
+    header = find_header(start, wanted_names(options), tabs=tabs)
+    if header is None:
+        account.read_as = "empty table"
+        return
+    places = _text_places(header, text)
+    others = [place for place in range(len(header.names)) if place not in places]
+    names = distinct_names(((place, header.names[place]) for place in others), account.renamed)
+    kind = _NAMES.get(header.delimiter, f"CSV with {header.delimiter}")
+    account.read_as = f"{kind}, text in {' + '.join(header.names[place].strip() for place in places)}"
+    if header.titles:
+        account.skipped["above the header"] += header.titles
+
+    parser = _Parser(text, header)
+    for rows in parser.rows(chain([start[header.lines :]], blocks)):
+        cells = list(zip(*rows, strict=True))
+        columns = {
+            name: strings([cell or None for cell in cells[place]], account.name)
+            for name, place in zip(names, others, strict=True)
+            # A spreadsheet pads its rows with nameless, empty cells.
+            if header.names[place].strip() or any(cells[place])
+        }
+        yield Block(joined([cells[place] for place in places]), columns, untyped=True)
+
+
+def _text_places(header: Header, text: Text) -> list[int]:
+    named = [name for name in header.names if name.strip()]
+    if len(named) == 1 and not text.options.text_columns:
+        if len(named[0].split()) > 3 or named[0].rstrip().endswith((".", "!", "?", "。")):
+            raise LunaError(
+                f"{text.file.name} seems to have no header: it starts with {named[0][:40]!r}. Add one, read it "
+                "with --input-format text, or confirm the name with --text-column."
+            )
+        if len(header.names) > 1 and header.names[0].strip():
+            return [0]
+    return text_places(header.names, text.options, text.file.name)
+
+
+class _Parser:
+    def __init__(self, text: Text, header: Header) -> None:
+        self._text = text
+        self._header = header
+        self._width = len(header.names)
+        self._line = header.lines
+        space, delimiter = " *" * header.padded, re.escape(header.delimiter)
+        self._cell = re.compile(f"{delimiter}{space}(?: *{_QUOTED} *(?={delimiter}|$)|([^{delimiter}]*))")
+        self._literal_tabs = header.delimiter == "\t" and not text.options.multiline_cells and self._is_rectangular()
+        self._single_lines = self._literal_tabs or text.options.multiline_cells is False
+
+    def _is_rectangular(self) -> bool:
+        """Whether every line has the header's number of tabs, so that no cell can span lines."""
+        lines = chain.from_iterable(self._text.lines())
+        tabs = self._width - 1
+        return all(
+            line.count("\t") == tabs or not line.strip() for number, line in enumerate(lines) if number >= self._line
+        )
+
+    def rows(self, blocks: Iterable[list[str]]) -> Iterator[list[list[str]]]:
+        pending: list[str] = []
+        retry_at = 0
+        for lines in chain(blocks, [None]):
+            pending += lines or ()
+            # A cell that is still open is parsed again only once its text has doubled.
+            if lines is not None and retry_at and (size := sum(map(len, pending)) + len(pending)) < retry_at:
+                if size > documents.MAX_DOCUMENT_CHARACTERS:
+                    raise documents.too_large(self._text.file.name)
+                continue
+            rows, used = self._parse(pending, more=lines is not None)
+            self._line += used
+            pending = pending[used:]
+            retry_at = 2 * sum(map(len, pending)) + len(pending)
+            if rows:
+                yield rows
+
+    def _parse(self, lines: list[str], *, more: bool) -> tuple[list[list[str]], int]:
+        """The whole rows in `lines`, and how many lines they take."""
+        rows: list[list[str]] = []
+        header, at = self._header, 0
+        while at < len(lines):
+            line, taken = lines[at], 1
+            if '"' not in line and not header.padded:
+                cells = line.split(header.delimiter)
+            elif self._single_lines:
+                cells = self._split(line)
+            else:
+                parsed = self._strictly(lines, at, more=more)
+                if parsed is None:
+                    break
+                cells, taken = parsed
+            if len(cells) != self._width or cells == header.names:
+                cells = self._fit(cells, line, at)
+            if cells:
+                rows.append(cells)
+            at += taken
+        return rows, at
+
+    def _strictly(self, lines: list[str], at: int, *, more: bool) -> tuple[list[str], int] | None:
+        """One row and its number of lines, or None if it runs past `lines`."""
+        reader = csv.reader(
+            (lines[number] + "\n" for number in range(at, len(lines))),
+            delimiter=self._header.delimiter,
+            skipinitialspace=self._header.padded,
+            strict=True,
+        )
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise documents.too_large(self._text.file.name) from None
+            if "end of data" in str(error) and more:
+                return None
+            return self._split(lines[at]), 1
+        if reader.line_num > 1 and len(cells) != self._width and len(self._split(lines[at])) == self._width:
+            return self._split(lines[at]), 1
+        if reader.line_num > 1 and self._text.options.multiline_cells is None:
+            self._check_one_row(lines[at : at + reader.line_num], at)
+        return cells, reader.line_num
+
+    def _split(self, line: str) -> list[str]:
+        if self._literal_tabs:
+            return [_unquoted(cell) if cell[:1] == '"' else cell for cell in line.split("\t")]
+        cells = self._cell.findall(self._header.delimiter + line)
+        return [quoted.replace('""', '"') or bare for quoted, bare in cells]
+
+    def _check_one_row(self, lines: list[str], at: int) -> None:
+        """Two stray quotes look just like a cell that spans lines. Refuse if each line is also a likely row."""
+        rows = [self._split(line) for line in lines if line.strip()]
+        if self._width == 1 or any(len(row) != self._width for row in rows):
+            return
+        if any(all(_is_code(cell) for cell in column) for column in zip(*rows, strict=True)):
+            first = self._line + at + 1
+            raise LunaError(
+                f"{self._text.file.name}, line {first} to line {first + len(lines) - 1}, is either one cell that spans "
+                "lines or rows with stray quotes. Say which with --multiline-cells or --no-multiline-cells."
+            )
+
+    def _fit(self, cells: list[str], line: str, at: int) -> list[str]:
+        """Deal with a row that is not an ordinary one: count it as skipped, trim it, or refuse it."""
+        skipped = self._text.account.skipped
+        if not any(map(str.strip, cells)):
+            skipped["empty"] += 1
+            return []
+        if cells == self._header.names and self._width > 1:
+            skipped["repeating the header"] += 1
+            return []
+        if len(cells) >= self._width and not any(map(str.strip, cells[self._width :])):
+            return cells[: self._width]
+        if len(cells) < self._width and not any(map(str.strip, self._header.names[len(cells) :])):
+            return cells + [""] * (self._width - len(cells))
+        if len(mended := self._split(line)) == self._width:
+            return mended
+        raise LunaError(
+            f"{self._text.file.name}, line {self._line + at + 1}, has {len(cells)} "
+            f"{'cell' if len(cells) == 1 else 'cells'} where the header has {self._width}. Put double quotes around "
+            "a cell that holds the delimiter or a line break, and give every row all its cells."
+        )
+
+
+def _unquoted(cell: str) -> str:
+    match = re.fullmatch(_QUOTED, cell)
+    return match[1].replace('""', '"') if match else cell
+
+
+def _is_code(cell: str) -> bool:
+    """Whether a cell looks like an id or a label, not like a piece of a sentence."""
+    return re.fullmatch(r"[\w./:@+-]*\w", cell) is not None

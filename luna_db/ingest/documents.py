@@ -1,0 +1,97 @@
+"""What a document is: normalised once, never empty, and of bounded size.
+
+Every reader hands over `Block`s of raw rows, and this module alone decides which become documents.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from unicodedata import normalize
+
+import pyarrow as pa
+
+from luna_db.errors import LunaError
+
+MAX_DOCUMENT_CHARACTERS = 250_000_000
+# How much text a reader gathers before it hands a block over.
+BLOCK_CHARACTERS = 2_000_000
+
+# Marks, in its metadata, a table whose other columns are still the text of a delimited file.
+UNTYPED = b"untyped"
+
+_LEADING = re.compile(r"[\s\ufeff]*")
+
+
+@dataclass
+class Block:
+    """Rows of one input, with the other columns that belong to them."""
+
+    texts: Sequence[str | None]
+    columns: dict[str, pa.Array] = field(default_factory=dict)
+    # Cells of a delimited file have no type until every row has been seen.
+    untyped: bool = False
+
+
+@dataclass
+class Account:
+    """What became of one input, for the receipt."""
+
+    source: str | None
+    read_as: str = ""
+    kept: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    # Why the whole file was passed over, if it was.
+    passed_over: str | None = None
+    renamed: dict[str, str] = field(default_factory=dict)
+    replaced_characters: int = 0
+    separators: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.source or "the input"
+
+    @property
+    def read(self) -> int:
+        return self.kept + self.skipped.total()
+
+
+def too_large(name: str) -> LunaError:
+    return LunaError(
+        f"{name} has a document of more than {MAX_DOCUMENT_CHARACTERS:,} characters, which is the limit. "
+        "Cut it into smaller ones, or choose another --split."
+    )
+
+
+def clean(text: str) -> str:
+    text = text.strip()
+    if text[:1] == "\ufeff":
+        text = _LEADING.sub("", text, count=1)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return normalize("NFC", text)
+
+
+def to_table(block: Block, account: Account) -> pa.Table:
+    """Normalise a block and drop its empty rows, counting both kinds."""
+    cleaned = [clean(text) if text else "" for text in block.texts]
+    kept = list(filter(None, cleaned))
+    if max(map(len, kept), default=0) > MAX_DOCUMENT_CHARACTERS:
+        raise too_large(account.name)
+    columns = block.columns
+    if len(kept) < len(cleaned):
+        account.skipped["empty"] += len(cleaned) - len(kept)
+        mask = pa.array(map(bool, cleaned), pa.bool_())
+        columns = {name: values.filter(mask) for name, values in columns.items()}
+    account.kept += len(kept)
+    source = pa.repeat(pa.scalar(account.source, pa.string()), len(kept))
+    table = pa.table({"text": strings(kept, account.name), "source": source, **columns})
+    return table.replace_schema_metadata({UNTYPED: ""}) if block.untyped else table
+
+
+def strings(values: Sequence[str | None], name: str) -> pa.Array:
+    try:
+        return pa.array(values, pa.string())
+    except UnicodeEncodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        raise LunaError(f"{name} holds half of a surrogate pair, which is not text, in {near!a}. Remove it.") from None

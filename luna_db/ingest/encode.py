@@ -1,0 +1,71 @@
+"""Turn a batch of normalised texts into token numbers, fast.
+
+The tokeniser is the SQL macro `_luna_split`. Running it over every word is slow, so Arrow first cuts
+the text where every unit agrees (at ASCII whitespace, or between characters), and the macro sees
+each distinct piece once.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from luna_db.store.session import Session
+
+
+@dataclass
+class Encoded:
+    """Text `i` is `codes[offsets[i]:offsets[i + 1]]`; a code is an index into `tokens`, which may hold unused ones."""
+
+    tokens: pa.Array
+    codes: NDArray[Any]
+    offsets: NDArray[Any]
+
+
+def encode(session: Session, texts: pa.Array) -> Encoded:
+    if session.settings.unit == "byte":
+        return _bytes(session, texts)
+    pieces = _words(texts) if session.settings.spaced else _characters(texts)
+    split = _apply(session, "_luna_split(_luna_fold(item))", pieces.tokens)
+    tokens = split.flatten().dictionary_encode()
+    if pc.all(pc.equal(split.value_lengths(), 1), min_count=0).as_py():
+        return Encoded(tokens.dictionary, tokens.indices.to_numpy().take(pieces.codes), pieces.offsets)
+    expanded = pa.ListArray.from_arrays(split.offsets, tokens.indices).take(pieces.codes)
+    return Encoded(tokens.dictionary, expanded.values.to_numpy(), expanded.offsets.to_numpy()[pieces.offsets])
+
+
+def _apply(session: Session, expression: str, items: pa.Array) -> pa.Array:
+    result = session.arrow(f"SELECT {expression} FROM _luna_items", _luna_items=pa.table({"item": items}))
+    return result.column(0).combine_chunks()
+
+
+def _words(texts: pa.Array) -> Encoded:
+    split = pc.ascii_split_whitespace(texts)
+    pieces = split.values.dictionary_encode()
+    return Encoded(pieces.dictionary, pieces.indices.to_numpy(), split.offsets.to_numpy())
+
+
+def _characters(texts: pa.Array) -> Encoded:
+    points = np.frombuffer(str(_utf8(texts), "utf-8").encode("utf-32-le"), "<u4")
+    pieces = pa.array(points).dictionary_encode()
+    characters = pa.array(map(chr, pieces.dictionary.to_pylist()), pa.string())
+    return Encoded(characters, pieces.indices.to_numpy(), _offsets(pc.utf8_length(texts)))
+
+
+def _bytes(session: Session, texts: pa.Array) -> Encoded:
+    if session.settings.lowercase:
+        texts = _apply(session, "_luna_fold(item)", texts)
+    every_byte = _apply(session, "_luna_byte(item)", pa.array(np.arange(255)))  # UTF-8 never has 0xFF
+    return Encoded(every_byte, np.frombuffer(_utf8(texts), np.uint8), _offsets(pc.binary_length(texts)))
+
+
+def _utf8(texts: pa.Array) -> pa.Buffer:
+    whole = pa.ListArray.from_arrays([0, len(texts)], texts.cast(pa.string()))
+    return pc.binary_join(whole, "")[0].as_buffer()
+
+
+def _offsets(lengths: pa.Array) -> NDArray[Any]:
+    return np.concatenate([[0], np.cumsum(lengths.to_numpy(), dtype=np.int64)])

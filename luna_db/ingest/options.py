@@ -1,0 +1,48 @@
+"""How to read inputs. Every command that takes text takes these."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypedDict
+
+from luna_db.errors import LunaError, require_choice
+
+FORMATS = ("text", "csv", "tsv", "json", "parquet")
+
+
+class Reading(TypedDict, total=False):
+    """`ReadOptions` as keyword arguments."""
+
+    split: str | None
+    text_column: str | Sequence[str] | None
+    input_format: str | None
+    encoding: str
+    encoding_errors: str
+    multiline_cells: bool | None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    split: str | None = None
+    text_column: str | Sequence[str] | None = None
+    input_format: str | None = None
+    encoding: str = "utf-8"
+    encoding_errors: str = "strict"
+    multiline_cells: bool | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("--encoding-errors", self.encoding_errors, ("strict", "replace"))
+        if self.input_format is not None:
+            require_choice("--input-format", self.input_format, FORMATS)
+        if self.split is not None and not self.split.strip():
+            raise LunaError("--split cannot be blank. For blank lines between documents, use --split paragraph.")
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding)
+        except LookupError:
+            raise LunaError(
+                f"--encoding {self.encoding} is not a text encoding. Try utf-8, utf-16, cp1252 or cp949."
+            ) from None
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [self.text_column] if isinstance(self.text_column, str) else list(self.text_column or ())

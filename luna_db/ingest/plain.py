@@ -1,0 +1,81 @@
+"""Cut plain text into documents: by line, by paragraph, at a separator line, or not at all."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
+from luna_db.ingest import documents
+from luna_db.ingest.documents import Block
+from luna_db.ingest.text import Text
+from luna_db.ingest.wrapping import is_hard_wrapped
+
+END_OF_TEXT = "<|endoftext|>"
+NAMED_SPLITS = {
+    "line": "a document a line",
+    "paragraph": "a document a paragraph",
+    "file": "a document a file",
+}
+
+# While looking for a separator, this many blocks are kept, to save unpacking and decoding them again.
+_KEPT_BLOCKS = 64
+_SAMPLE_LINES = 10_000
+
+
+def read_plain(text: Text) -> Iterator[Block]:
+    split, blocks = (text.options.split.strip(), text.lines()) if text.options.split else _choose(text)
+    text.account.read_as = f"text, {NAMED_SPLITS.get(split) or f'documents between {split} lines'}"
+    if split == "line":
+        return map(Block, blocks)
+    if split == "file":
+        return _gather(text, blocks, lambda line: False)
+    if split == "paragraph":
+        return _gather(text, blocks, lambda line: not line or line.isspace())
+    return _gather(text, blocks, lambda line: split in line and _bare(line) == split, count_empty=True)
+
+
+def _bare(line: str) -> str:
+    return line.strip().lstrip("\ufeff")
+
+
+def _choose(text: Text) -> tuple[str, Iterable[list[str]]]:
+    kept: list[list[str]] = []
+    sample: list[str] = []
+    blocks = text.lines()
+    complete = True
+    split = None
+    for lines in blocks:
+        sample += lines[: _SAMPLE_LINES - len(sample)]
+        complete = len(kept) < _KEPT_BLOCKS
+        if complete:
+            kept.append(lines)
+        if any(_bare(line) == END_OF_TEXT for line in lines if END_OF_TEXT in line):
+            split = END_OF_TEXT
+            break
+    split = split or ("paragraph" if is_hard_wrapped(sample) else "line")
+    released = (kept.pop(0) for _ in range(len(kept)))
+    return split, chain(released, blocks) if complete else text.lines()
+
+
+def _gather(
+    text: Text, blocks: Iterable[list[str]], separates: Callable[[str], bool], *, count_empty: bool = False
+) -> Iterator[Block]:
+    """Join the lines between separators. Two separators in a row make an empty document if `count_empty`."""
+    stretches: list[str] = []
+    size = 0
+    for lines in blocks:
+        texts = []
+        start = 0
+        for cut in [number for number, line in enumerate(lines) if separates(line)]:
+            document = "\n".join(stretches + lines[start:cut])
+            if document.strip() or (count_empty and text.account.separators):
+                texts.append(document)
+            text.account.separators += 1
+            stretches, size, start = [], 0, cut + 1
+        if start < len(lines):
+            stretches.append("\n".join(lines[start:]))
+            size += len(stretches[-1])
+        if size > documents.MAX_DOCUMENT_CHARACTERS:
+            raise documents.too_large(text.file.name)
+        yield Block(texts)
+    last = "\n".join(stretches)
+    if last.strip() or not text.account.separators:
+        yield Block([last])

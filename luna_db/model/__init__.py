@@ -1,0 +1,1 @@
+"""The counts as a language model, in numpy: rows, sampling and decoding."""

@@ -1,0 +1,73 @@
+"""Translate between tokens and their ids, by query at first and from memory once that pays."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from luna_db.errors import LunaError
+from luna_db.model.rental import Rental
+from luna_db.settings import BOUNDARY, UNKNOWN
+from luna_db.store.session import Session
+
+# A list of tokens. None is a boundary of the document.
+Tokens = Sequence[str | None]
+
+
+def require_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise LunaError(f"expected text, and got the type {type(text).__name__}. Give a string.")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise LunaError(f"{text!a} is not valid Unicode. Type it in UTF-8.") from None
+    return text
+
+
+class Vocabulary:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._rental = Rental(rows_per_query=5_000)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of types, which is also the highest id."""
+        size: int = self._session.value("SELECT distinct_ngrams FROM _luna.orders WHERE ngram_order = 1")
+        return size
+
+    def tokenize(self, text: str, *, at_start: bool = False) -> Tokens:
+        tokens: list[str] = self._session.value("SELECT tokenize(?)", [require_text(text)])
+        return [None, *tokens] if at_start else tokens
+
+    def ids(self, tokens: Tokens) -> list[int]:
+        if self._worth_loading(len(tokens)):
+            known = self._ids
+        else:
+            known = dict(self._select("token, id", "token", list(set(tokens))))
+        return [BOUNDARY if token is None else known.get(token, UNKNOWN) for token in tokens]
+
+    def tokens(self, ids: Sequence[int] | NDArray[Any]) -> list[Any]:
+        """Each id's text, or None for the boundary."""
+        ids = np.asarray(ids, np.int64)
+        if self._worth_loading(len(ids)):
+            return list(self._tokens[ids].tolist())
+        known = dict(self._select("id, token", "id", np.unique(ids).tolist()))
+        return [known.get(number) for number in ids.tolist()]
+
+    def _worth_loading(self, wanted: int) -> bool:
+        return self._rental.should_load(self.size, 1 + wanted // 200)
+
+    def _select(self, columns: str, key: str, values: list[Any]) -> list[tuple[Any, ...]]:
+        marks = ", ".join("?" * len(values)) or "NULL"
+        return self._session.rows(f"SELECT {columns} FROM _luna.types WHERE {key} IN ({marks})", values)
+
+    @cached_property
+    def _tokens(self) -> NDArray[np.object_]:
+        tokens = self._session.run("SELECT token FROM _luna.types").fetchnumpy()["token"]
+        return np.concatenate([np.array([None]), tokens])
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return dict(zip(self._tokens.tolist(), range(self.size + 1), strict=True))

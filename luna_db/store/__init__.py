@@ -1,0 +1,1 @@
+"""Connections, the file's format, safe replacement, and the statements in `sql/`."""

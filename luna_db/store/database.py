@@ -1,0 +1,165 @@
+"""One open corpus: a file attached read-only, so that readers run side by side, or a database in memory."""
+
+import tempfile
+from pathlib import Path
+from typing import Self
+
+import duckdb
+from duckdb import DuckDBPyConnection, DuckDBPyRelation, StatementType
+
+from luna_db.errors import LunaError
+from luna_db.settings import Settings
+from luna_db.store import engine
+from luna_db.store.engine import CATALOG, Resources
+from luna_db.store.format import read_settings
+from luna_db.store.session import Session, Values
+from luna_db.store.workspace import write_lock
+
+_READING = {
+    StatementType.SELECT,
+    StatementType.EXPLAIN,
+    StatementType.CALL,
+    StatementType.PRAGMA,
+    StatementType.SET,
+    StatementType.VARIABLE_SET,
+    StatementType.LOAD,
+}
+_FINGERPRINT = "SELECT count(*), bit_xor(hash(doc_id, text)), count(source) FROM documents"
+
+
+class Database(Session):
+    def __init__(
+        self, connection: DuckDBPyConnection, settings: Settings, scratch: "tempfile.TemporaryDirectory[str]"
+    ) -> None:
+        super().__init__(connection, settings)
+        self._scratch = scratch
+        self.scratch = Path(scratch.name)
+        self.path: Path | None = None
+        self._identity: tuple[int, int] | None = None
+        # Whether the engine is the one behind the user's own connection, which can write.
+        self._borrowed = False
+
+    @classmethod
+    def in_memory(cls, settings: Settings, resources: Resources) -> Self:
+        scratch = tempfile.TemporaryDirectory(prefix="luna-", ignore_cleanup_errors=True)
+        connection = engine.connect(Path(scratch.name), resources)
+        engine.create(connection, None)
+        return cls(connection, settings, scratch)
+
+    @classmethod
+    def open(cls, path: Path, resources: Resources) -> Self:
+        scratch = tempfile.TemporaryDirectory(prefix="luna-", ignore_cleanup_errors=True)
+        connection = engine.connect(Path(scratch.name), resources)
+        identity, borrowed = _identity(path), False
+        try:
+            try:
+                engine.attach(connection, path)
+                connection.execute(f"USE {CATALOG}")
+            except duckdb.ResourceInUseException:
+                connection.close()
+                connection, borrowed = _borrow(path), True
+            database = cls(connection, read_settings(connection, path), scratch)
+        except BaseException:
+            connection.close()
+            scratch.cleanup()
+            raise
+        database.path, database._identity, database._borrowed = path.absolute(), identity, borrowed
+        return database
+
+    def replaced(self) -> bool:
+        """Whether a newer file now has this one's name."""
+        return self.path is not None and _identity(self.path) not in (None, self._identity)
+
+    def close(self) -> None:
+        self.connection.close()
+        self._scratch.cleanup()
+
+    def read(self, query: str, values: Values) -> DuckDBPyRelation:
+        """Run a user's SQL, which may not change the database or any other file."""
+        for part in self._statements(query):
+            if part.type not in _READING and not _is_temporary(part):
+                raise LunaError("this statement writes, and SQL is read-only by default. Allow it with --write.")
+        self.macros.provide(query)
+        if self.path is not None and not self._borrowed:
+            return self._answer(query, values)
+        # Here the engine could write, so the transaction must forbid it.
+        self.run("BEGIN TRANSACTION READ ONLY")
+        try:
+            return self._answer(query, values)
+        finally:
+            self.run("COMMIT")
+
+    def write(self, query: str, values: Values) -> DuckDBPyRelation:
+        if any(part.type == StatementType.TRANSACTION for part in self._statements(query)):
+            raise LunaError("the whole query already runs as one transaction. Leave out BEGIN and COMMIT.")
+        if self.path is None or self._borrowed:
+            return self._transaction(query, values)
+        with write_lock(self.path):
+            try:
+                self._reattach(self.path, write=True)
+                return self._transaction(query, values)
+            except duckdb.ResourceInUseException as error:
+                raise LunaError(f"{self.path} is also open elsewhere in this process. Close it there first.") from error
+            finally:
+                self._reattach(self.path, write=False)
+
+    def _reattach(self, path: Path, *, write: bool) -> None:
+        self.run(f"USE memory; DETACH DATABASE IF EXISTS {CATALOG}")
+        engine.attach(self.connection, path, write=write)
+        self.run(f"USE {CATALOG}")
+
+    def _transaction(self, query: str, values: Values) -> DuckDBPyRelation:
+        self.macros.provide(query)
+        before = self.rows(_FINGERPRINT)
+        self.run("BEGIN")
+        try:
+            answer = self._answer(query, values).materialize()
+            try:
+                unchanged = self.rows(_FINGERPRINT) == before
+            except (duckdb.CatalogException, duckdb.BinderException):
+                unchanged = False
+            if not unchanged:
+                raise LunaError(
+                    "this would change the documents and leave their counts wrong, so nothing was written. "
+                    "Use luna add or luna remove."
+                )
+        except BaseException:
+            self.run("ROLLBACK")
+            raise
+        self.run("COMMIT")
+        return answer
+
+    def _statements(self, query: str) -> list[duckdb.Statement]:
+        statements = self.connection.extract_statements(query)
+        if not statements:
+            raise LunaError('the query is empty. Give one, such as "FROM bigrams LIMIT 5".')
+        return statements
+
+    def _answer(self, query: str, values: Values) -> DuckDBPyRelation:
+        answer: DuckDBPyRelation | None = self.connection.sql(query, params=values)
+        return self.connection.sql("SELECT true AS success WHERE false") if answer is None else answer
+
+
+def _is_temporary(statement: duckdb.Statement) -> bool:
+    """Whether it only makes a temporary object. PIVOT makes one behind the scenes, with no text of its own."""
+    opening = statement.query.upper().split()[:4]
+    return statement.type == StatementType.CREATE and (not opening or bool({"TEMP", "TEMPORARY"} & set(opening)))
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _borrow(path: Path) -> DuckDBPyConnection:
+    """Join the engine that already has the file open for writing in this process."""
+    try:
+        return duckdb.connect(str(path.resolve()))
+    except duckdb.Error as error:
+        raise LunaError(
+            f"{path} is open for writing elsewhere in this process. Open it there with read_only=True, "
+            "or with no other settings."
+        ) from error

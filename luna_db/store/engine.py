@@ -1,0 +1,134 @@
+"""Start DuckDB with safe settings, attach files to it, and put its failures into plain words.
+
+Every connection starts in memory and attaches the file: that sees a replaced file at once,
+and leaves the `memory` catalog free for scratch tables.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from luna_db.errors import LunaError, require_count
+from luna_db.store.statements import identifier
+
+CATALOG = "_luna_file"
+LOCKS_BLOCK_RENAMING = os.name == "nt"
+
+_BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+_LEAST_MEMORY = 200 * 10**6
+
+
+@dataclass(frozen=True)
+class Resources:
+    """How much of the machine a job may take. None leaves the choice to DuckDB."""
+
+    memory: str | None = None
+    threads: int | None = None
+
+    def config(self) -> dict[str, str]:
+        config = {}
+        if self.memory is not None:
+            # The rest is for Python and Arrow, which DuckDB does not count.
+            config["memory_limit"] = f"{int(_parse_size(self.memory) * 0.7)}B"
+        if self.threads is not None:
+            require_count("--threads", self.threads, 1, 1024)
+            config["threads"] = str(self.threads)
+        return config
+
+
+def _parse_size(text: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", str(text).strip().lower())
+    if not match or (size := float(match[1]) * _BYTES[match[2]]) < _LEAST_MEMORY:
+        raise LunaError(f"--memory cannot be {text!r}. Give a size of 200MB or more, such as 2GB.")
+    return size
+
+
+def connect(spill: Path, resources: Resources | None = None) -> DuckDBPyConnection:
+    """Start an engine. It makes the folder `spill` only if it runs short of memory."""
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": "false",
+            "autoload_known_extensions": "false",
+            "python_enable_replacements": "false",
+            "preserve_insertion_order": "true",
+            "temp_directory": str(spill),
+            **(resources or Resources()).config(),
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def attach(connection: DuckDBPyConnection, path: Path, name: str = CATALOG, *, write: bool = False) -> None:
+    """Attach a file that exists. Raises `ResourceInUseException` if this process has it in another mode."""
+    if not path.is_file():
+        if path.is_dir():
+            raise LunaError(f"{path} is a folder, not a database. Name the database first.")
+        raise LunaError(f"{path} does not exist. Make it with: luna build {path} INPUT")
+    mode = "READ_WRITE" if write else "READ_ONLY"
+    try:
+        connection.execute(f"ATTACH ? AS {identifier(name)} (TYPE duckdb, {mode})", [str(path.resolve())])
+    except duckdb.ResourceInUseException:
+        raise
+    except duckdb.Error as error:
+        raise LunaError(_why_not_open(path, str(error))) from error
+
+
+def create(connection: DuckDBPyConnection, path: Path | None) -> None:
+    """Attach and use a new database that DuckDB 1.4 can open; with no path, one in memory."""
+    if path is None:
+        connection.execute(f"ATTACH ':memory:' AS {CATALOG}")
+    else:
+        # A draft needs no log: one that is not finished is thrown away.
+        options = "TYPE duckdb, STORAGE_VERSION 'v1.4.0', RECOVERY_MODE no_wal_writes"
+        connection.execute(f"ATTACH ? AS {CATALOG} ({options})", [str(path)])
+    connection.execute(f"USE {CATALOG}")
+
+
+def _why_not_open(path: Path, message: str) -> str:
+    if "lock on file" in message or "used by another process" in message:
+        holder = re.search(r"\(PID (\d+)\)", message)
+        who = f"another program (process {holder[1]})" if holder else "another program"
+        return f"{path} is locked by {who}. Close it there and try again."
+    if "Permission denied" in message or "Read-only file system" in message:
+        return f"{path} cannot be opened: permission denied. Check the file's owner and mode."
+    if "not a valid DuckDB database" in message:
+        return f"{path} is not a luna database. Name the database first, and make one with: luna build DB INPUT"
+    if "version" in message.lower() and "newer" in message.lower():
+        return f"{path} was written by a newer DuckDB. Upgrade with: pip install --upgrade duckdb"
+    return f"{path} is damaged ({_gist(message)}). Restore it from a copy, or delete it and build again."
+
+
+def _gist(message: str) -> str:
+    """DuckDB's message on one line, without its echo of the query."""
+    return " ".join(re.split(r"\n+LINE \d+:|\n+Stack Trace", message)[0].split())
+
+
+def explain(error: Exception) -> LunaError:
+    message = _gist(str(error))
+    if any(sign in message for sign in ("No space left", "File too large", "quota", "max_temp_directory")):
+        return LunaError("the disk is full. Free some space and try again; nothing was changed.")
+    if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
+        return LunaError("out of memory. Allow more with --memory, or use fewer --threads.")
+    if "Corrupt database file" in message or "Could not read enough bytes" in message:
+        return LunaError("the database is damaged. Restore it from a copy, or delete it and build again.")
+    if isinstance(error, OSError) and error.filename:
+        return LunaError(f"cannot use {error.filename}: {error.strerror}. Check the path and its permissions.")
+    return LunaError(message)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Raise DuckDB's and the system's failures as `LunaError`."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (duckdb.Error, OSError, MemoryError) as error:
+        raise explain(error) from error

@@ -1,0 +1,50 @@
+"""What marks a DuckDB file as ours, and which layouts this package reads."""
+
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from luna_db.errors import LunaError
+from luna_db.settings import Settings
+from luna_db.store.statements import identifier, statement
+from luna_db.version import VERSION
+
+FORMAT_VERSION = 1
+
+
+def write_settings(connection: DuckDBPyConnection, settings: Settings, last_doc_id: int) -> None:
+    connection.execute(
+        statement("build/settings"),
+        {
+            "format_version": FORMAT_VERSION,
+            "written_by": f"luna-db {VERSION}",
+            "unit": settings.unit,
+            "ngram_order": int(settings.order),
+            "lowercase": bool(settings.lowercase),
+            "last_doc_id": last_doc_id,
+        },
+    )
+
+
+def read_settings(connection: DuckDBPyConnection, path: Path, catalog: str | None = None) -> Settings:
+    prefix = f"{identifier(catalog)}." if catalog else ""
+    try:
+        cursor = connection.execute(f"FROM {prefix}_luna.settings")
+    except (duckdb.CatalogException, duckdb.BinderException) as error:
+        raise LunaError(
+            f"{path} is a DuckDB database, but not one of luna's. Choose another name, and build with: "
+            "luna build DB INPUT"
+        ) from error
+    columns = [column[0] for column in cursor.description]
+    try:
+        (values,) = cursor.fetchall()
+        row = dict(zip(columns, values, strict=True))
+        if row["format_version"] <= FORMAT_VERSION:
+            return Settings(row["unit"], row["ngram_order"], row["lowercase"])
+    except (ValueError, KeyError, TypeError, LunaError) as error:
+        raise LunaError(f"{path} is damaged: its settings are unreadable. Restore it from a copy.") from error
+    raise LunaError(
+        f"{path} has format {row['format_version']}, from a newer luna-db; this one reads up to format "
+        f"{FORMAT_VERSION}. Upgrade luna-db."
+    )

@@ -1,0 +1,63 @@
+"""Define the macros in `sql/macros/`: stored in a new file, or temporary on one connection.
+
+Python always runs the temporary copies, so a fix in the package reaches old and read-only files.
+"""
+
+import re
+from functools import cache
+
+from duckdb import DuckDBPyConnection
+
+from luna_db import bundle
+from luna_db.settings import Settings
+from luna_db.store.statements import header, literal, numbered, statement
+
+
+@cache
+def names() -> frozenset[str]:
+    return frozenset(path.name.split(".")[0] for path in (bundle.SQL / "macros").glob("*.sql"))
+
+
+def definition(name: str, settings: Settings) -> str:
+    file = f"{name}.{settings.unit}" if name == "_luna_split" else name
+    return statement(
+        f"macros/{file}",
+        order=settings.order,
+        fold="lower" if settings.lowercase else "",
+        between_tokens="' '" if settings.spaced else "''",
+        context_ids=numbered("coalesce(max(id) FILTER (place = #), -2) AS c#", settings.orders),
+        context_columns=numbered("c#", settings.orders),
+    )
+
+
+class Macros:
+    """The macros that one connection has been given so far."""
+
+    def __init__(self, connection: DuckDBPyConnection, settings: Settings) -> None:
+        self._connection = connection
+        self._settings = settings
+        self._stored = False
+        self._defined: set[str] = set()
+
+    def provide(self, query: str) -> None:
+        """Define each macro that the query calls, after those that it calls in turn."""
+        for name in re.findall(r'(\w+)"?\s*\(', query.lower()):
+            if name in names() and name not in self._defined:
+                self._define(name)
+
+    def store_all(self, but: set[str]) -> None:
+        """Write the macros into the file, for clients that have no Python."""
+        self._stored = True
+        self._defined = set(but)
+        self.provide(" ".join(f"{name}()" for name in sorted(names())))
+
+    def _define(self, name: str) -> None:
+        text = definition(name, self._settings)
+        self.provide(text.split(f"CREATE MACRO {name}(", 1)[1])
+        if self._stored:
+            self._connection.execute(text)
+            kind = "MACRO TABLE" if " AS TABLE\n" in text else "MACRO"
+            self._connection.execute(f"COMMENT ON {kind} {name} IS {literal(header(text)[0])}")
+        else:
+            self._connection.execute(text.replace("CREATE MACRO", "CREATE OR REPLACE TEMP MACRO", 1))
+        self._defined.add(name)

@@ -1,0 +1,31 @@
+"""Keep an output file from taking the place of a database or an input."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from luna_db.errors import LunaError
+from luna_db.store.database import Database
+from luna_db.store.workspace import log_of
+
+
+def check_output(database: Database, path: Path, inputs: Iterable[Path]) -> None:
+    if what := _what_is_at(path, database, inputs):
+        raise LunaError(f"{path} is {what}, and writing there would destroy it. Choose another name.")
+
+
+def _what_is_at(path: Path, database: Database, inputs: Iterable[Path]) -> str | None:
+    real = path.resolve()
+    if database.path and real == log_of(database.path):
+        return "the database's log"
+    if not path.is_file():
+        return None
+    if database.path and path.samefile(database.path):
+        return "the database"
+    if any(given.exists() and (path.samefile(given) or given.resolve() in real.parents) for given in inputs):
+        return "an input"
+    with path.open("rb") as file:
+        if file.read(14)[8:].startswith(b"DUCK") and path.stat().st_size % 4096 == 0:
+            return "a database"
+    # Sources are stored as they were typed, perhaps in another folder, so the name alone must decide.
+    built_from = "SELECT count(*) FROM (SELECT DISTINCT source FROM documents) WHERE parse_filename(source) IN (?, ?)"
+    return "named like an input of this corpus" if database.value(built_from, [path.name, real.name]) else None

@@ -1,0 +1,9 @@
+-- _luna.settings: one row, with the choices that the file was built with.
+-- last_doc_id is the highest ever given, so that a removed document's id is not given again.
+CREATE TABLE _luna.settings AS
+SELECT $format_version::INTEGER AS format_version,
+       $written_by::VARCHAR AS written_by,
+       $unit::VARCHAR AS unit,
+       $ngram_order::INTEGER AS ngram_order,
+       $lowercase::BOOLEAN AS lowercase,
+       $last_doc_id::BIGINT AS last_doc_id;

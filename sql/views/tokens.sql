@@ -1,0 +1,9 @@
+-- tokens: One row per token of each document.
+--   doc_id: The document, as in the table documents.
+--   position: The token's place in its document, from 1.
+--   token: The token's text.
+CREATE VIEW tokens AS
+SELECT doc_id, positions.rowid - start AS position, token
+FROM _luna.positions
+JOIN _luna.spans USING (doc_id)
+JOIN _luna.types USING (id);
