@@ -10,8 +10,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
+from weakref import WeakSet
 
-from duckdb import DuckDBPyRelation
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from luna_db.errors import LunaError, require_count
 from luna_db.ingest.options import Reading, ReadOptions
@@ -37,8 +38,10 @@ class Corpus:
     """A database of n-gram counts. Get one from `build`, `from_texts` or `open`."""
 
     def __init__(self, database: Database, resources: Resources, receipt: Receipt | None = None) -> None:
-        # The last is current. Earlier ones stay open for the relations that still read them.
-        self._databases = [database]
+        self._open: Database | None = database
+        # Connections to files that have since been replaced. Each lasts while a relation still reads it.
+        self._superseded: WeakSet[DuckDBPyConnection] = WeakSet()
+        self._closed = False
         self._resources = resources
         self._model: Counts | None = None
         self.path = database.path
@@ -173,8 +176,11 @@ class Corpus:
     @explained()
     def sql(self, query: str, params: Values = None, *, write: bool = False) -> DuckDBPyRelation:
         """Run any SQL. `params` are bound to its `?` or `$name` marks."""
-        run = self._database.write if write else self._database.read
-        return run(require_text(query), params)
+        database = self._database
+        if not write:
+            return database.read(require_text(query), params)
+        self._close_superseded()  # DuckDB lets a process write to a path only if nothing else in it reads there
+        return database.write(require_text(query), params)
 
     @explained()
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -183,9 +189,11 @@ class Corpus:
 
     def close(self) -> None:
         """Release the file. Relations from this corpus stop working."""
-        self._model = None
-        while self._databases:
-            self._databases.pop().close()
+        self._closed = True
+        if self._open is not None:
+            self._open.close()
+        self._let_go()
+        self._close_superseded()
 
     def __enter__(self) -> Self:
         return self
@@ -198,23 +206,36 @@ class Corpus:
 
     @property
     def _database(self) -> Database:
-        if not self._databases:
+        if self._closed:
             raise LunaError("this corpus is closed. Open it again with Corpus.open.")
-        if self.path and self._databases[-1].replaced():
-            self._databases.append(Database.open(self.path, self._resources))
-        return self._databases[-1]
+        if self.path and (self._open is None or self._open.replaced()):
+            self._let_go()
+            self._open = Database.open(self.path, self._resources)
+        assert self._open is not None
+        return self._open
+
+    def _let_go(self) -> None:
+        if self._open is not None:
+            self._superseded.add(self._open.connection)
+        self._open = self._model = None
+
+    def _close_superseded(self) -> None:
+        while self._superseded:
+            self._superseded.pop().close()
 
     @property
     def _counts(self) -> Counts:
         database = self._database
-        if self._model is None or self._model.session is not database:
+        if self._model is None:
             self._model = Counts(database)
         return self._model
 
     def _file(self) -> Path:
-        if self._database.path is None:
+        """The path, once this corpus has let go of the file so that it can be replaced."""
+        if (path := self._database.path) is None:
             raise LunaError("a corpus in memory cannot be changed. Build it with a path.")
-        return self._database.path
+        self._let_go()
+        return path
 
     def _context(self, text: str, order: int | None, at_start: bool) -> Tokens:
         tokens = self._counts.vocabulary.tokenize(text, at_start=at_start)

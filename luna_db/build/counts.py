@@ -1,7 +1,7 @@
 """Count every order's n-grams with one sort.
 
 In: `_luna.positions`. Out: `_luna.counts_n` and `_luna.repeats_n`, sorted by their ids; `_luna.types`;
-`_luna.spans` and `_luna.orders`. Once the windows are sorted, the occurrences of any n-gram are one run of rows.
+and `_luna.orders`. Once the windows are sorted, the occurrences of any n-gram are one run of rows.
 """
 
 from luna_db.build.keys import Keys
@@ -21,7 +21,7 @@ def write_counts(jobs: Jobs, slices: list[range]) -> None:
     jobs.run("Counting continuations", "DROP VIEW memory.runs; DROP TABLE memory.sorted")
     jobs.run("Counting continuations", statement("build/orders"))
     steps = [_summary(n, order) for n in longest_first]
-    jobs.each("Counting continuations", map(query, [*steps, statement("build/types"), statement("build/spans")]))
+    jobs.each("Counting continuations", map(query, [*steps, statement("build/types")]))
 
 
 def _sort_windows(jobs: Jobs, keys: Keys, slices: list[range]) -> None:

@@ -30,7 +30,7 @@ class Kept:
     last_doc_id: int
 
 
-def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader, kept: Kept | None = None) -> Receipt:
+def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, kept: Kept | None = None) -> Receipt:
     session.run("CREATE SCHEMA IF NOT EXISTS _luna")
     stage, positions = Stage(), Positions(jobs, folder)
     done = 0
@@ -47,14 +47,15 @@ def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader, kept: Kep
             for tables in _slices(pa.table(batch) for batch in batches):
                 tokenise(tables)
     last_doc_id = kept.last_doc_id if kept else 0
-    for tables in _slices(reader.tables(folder)):
+    for tables in _slices(reader.tables(folder) if reader else ()):
         for number, table in enumerate(tables):
             tables[number] = table.add_column(0, "doc_id", [np.arange(1, len(table) + 1) + last_doc_id])
             last_doc_id += len(table)
         tokenise(tables)
         stage.add(session, tables)
-    if not done:
-        raise LunaError("there are no documents: the input is empty, or holds only blank rows. Give some text.")
+    accounts = reader.accounts if reader else []
+    if reader and not any(account.kept for account in accounts):
+        raise LunaError("the input has no documents: it is empty, or holds only blank rows. Give some text.")
 
     documents = jobs.start(stage.write)
     write_counts(jobs, positions.write())
@@ -64,7 +65,7 @@ def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader, kept: Kep
     jobs.run("Adding views and macros", "DROP TABLE memory.dictionary")
 
     orders = session.rows("SELECT total, distinct_ngrams FROM _luna.orders ORDER BY ngram_order")
-    receipt = Receipt(jobs.settings, done, orders[0][0], [distinct for _, distinct in orders], reader.accounts)
+    receipt = Receipt(jobs.settings, done, orders[0][0], [distinct for _, distinct in orders], accounts)
     if jobs.settings.spaced and session.value(statement("build/unspaced")):
         receipt.hints.append(
             "this text seems to put no spaces between words, so whole phrases became tokens. Build with --unit char."

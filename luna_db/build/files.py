@@ -13,7 +13,6 @@ from luna_db.build.carry import carry_contents, carry_definitions
 from luna_db.build.derive import Kept, derive
 from luna_db.build.receipt import Receipt
 from luna_db.errors import LunaError
-from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader
 from luna_db.settings import Settings
 from luna_db.store import engine
@@ -74,7 +73,7 @@ def remove(path: Path, where: str, work: Work) -> Receipt:
             f"CREATE TABLE memory.remaining AS FROM {OLD}.main.documents ANTI JOIN memory.doomed USING (doc_id) "
             "ORDER BY doc_id"
         )
-        receipt = draft.finish(settings, Reader(None, None, ReadOptions()), "memory.remaining")
+        receipt = draft.finish(settings, None, "memory.remaining")
         receipt.removed = removed
         return receipt
 
@@ -93,6 +92,8 @@ class _Draft:
     @classmethod
     @contextmanager
     def of(cls, path: Path, work: Work) -> Iterator["_Draft"]:
+        if "?" in str(path.resolve()):
+            raise LunaError(f"{path.resolve()} has a question mark, which DuckDB misreads. Choose another path.")
         with (
             workspace(path) as folder,
             closing(engine.connect(folder / "spill", work.resources)) as connection,
@@ -118,7 +119,7 @@ class _Draft:
         self._holds_old = True
         return settings
 
-    def finish(self, settings: Settings, reader: Reader, kept_table: str | None = None) -> Receipt:
+    def finish(self, settings: Settings, reader: Reader | None, kept_table: str | None = None) -> Receipt:
         file = self._folder / "draft.duckdb"
         engine.create(self.connection, file)
         session = Session(self.connection, settings)

@@ -46,7 +46,7 @@ def build(
         )
     corpus.close()
     assert corpus.receipt
-    show_receipt("Built", corpus.receipt)
+    show_receipt(f"Built {db}", corpus.receipt)
 
 
 def add(
@@ -68,7 +68,7 @@ def add(
     reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
         receipt = corpus.add(inputs, progress=report, **reading)
-    show_receipt("Updated", receipt)
+    show_receipt(f"Updated {db}", receipt)
 
 
 def remove(
@@ -83,4 +83,4 @@ def remove(
     """
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
         receipt = corpus.remove(where, progress=report)
-    show_receipt("Updated", receipt)
+    show_receipt(f"Updated {db}", receipt)

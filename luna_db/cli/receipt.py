@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 _LISTED = 5
 
 
-def show_receipt(verb: str, receipt: Receipt) -> None:
+def show_receipt(done: str, receipt: Receipt) -> None:
     show_inputs(receipt.inputs)
     if receipt.removed is not None:
         say(f"Removed {plural(receipt.removed, 'document')}")
     settings = receipt.settings
-    say(f"{verb} {receipt.path} in {receipt.seconds:.1f} s, {(receipt.size or 0) / 1e6:,.1f} MB")
+    say(f"{done} in {receipt.seconds:.1f} s, {(receipt.size or 0) / 1e6:,.1f} MB")
     figures = {"documents": receipt.documents, "tokens": receipt.tokens, "types": receipt.types}
     figures |= {f"{n}-grams": distinct for n, distinct in enumerate(receipt.ngrams, 1)}
     width = len(f"{max(figures.values()):,}")

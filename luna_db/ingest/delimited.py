@@ -6,6 +6,7 @@ is one row if it splits into the right number of cells, of which only well-forme
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -72,6 +73,7 @@ class _Parser:
         self._header = header
         self._width = len(header.names)
         self._line = header.lines
+        self._recent: deque[list[str]] = deque(maxlen=50)
         space, delimiter = " *" * header.padded, re.escape(header.delimiter)
         self._cell = re.compile(f"{delimiter}{space}(?: *{_QUOTED} *(?={delimiter}|$)|([^{delimiter}]*))")
         self._literal_tabs = header.delimiter == "\t" and not text.options.multiline_cells and self._is_rectangular()
@@ -90,11 +92,12 @@ class _Parser:
         retry_at = 0
         for lines in chain(blocks, [None]):
             pending += lines or ()
-            # A cell that is still open is parsed again only once its text has doubled.
-            if lines is not None and retry_at and (size := sum(map(len, pending)) + len(pending)) < retry_at:
-                if size > documents.MAX_DOCUMENT_CHARACTERS:
+            if retry_at and lines is not None:
+                size = sum(map(len, pending)) + len(pending)
+                if size > documents.MAX_DOCUMENT_CHARACTERS + 2 * documents.BLOCK_CHARACTERS:
                     raise documents.too_large(self._text.file.name)
-                continue
+                if size < retry_at:  # a cell that is still open is parsed again only once its text has doubled
+                    continue
             rows, used = self._parse(pending, more=lines is not None)
             self._line += used
             pending = pending[used:]
@@ -121,6 +124,7 @@ class _Parser:
                 cells = self._fit(cells, line, at)
             if cells:
                 rows.append(cells)
+                self._recent.append(cells)
             at += taken
         return rows, at
 
@@ -157,12 +161,19 @@ class _Parser:
         rows = [self._split(line) for line in lines if line.strip()]
         if self._width == 1 or any(len(row) != self._width for row in rows):
             return
-        if any(all(_is_code(cell) for cell in column) for column in zip(*rows, strict=True)):
+        if any(self._fits_column(place, cells) for place, cells in enumerate(zip(*rows, strict=True))):
             first = self._line + at + 1
             raise LunaError(
                 f"{self._text.file.name}, line {first} to line {first + len(lines) - 1}, is either one cell that spans "
                 "lines or rows with stray quotes. Say which with --multiline-cells or --no-multiline-cells."
             )
+
+    def _fits_column(self, place: int, cells: tuple[str, ...]) -> bool:
+        """Whether cells look like a column's ids or labels, and not like the first words of a text's lines."""
+        if not all(re.fullmatch(r"[\w./:@+-]*\w", cell) for cell in cells):
+            return False
+        numbered = all(re.search(r"\d", cell) for cell in cells)
+        return numbered or len(cells) > 3 or len(set(cells)) == 1 or set(cells) <= {row[place] for row in self._recent}
 
     def _fit(self, cells: list[str], line: str, at: int) -> list[str]:
         """Deal with a row that is not an ordinary one: count it as skipped, trim it, or refuse it."""
@@ -189,8 +200,3 @@ class _Parser:
 def _unquoted(cell: str) -> str:
     match = re.fullmatch(_QUOTED, cell)
     return match[1].replace('""', '"') if match else cell
-
-
-def _is_code(cell: str) -> bool:
-    """Whether a cell looks like an id or a label, not like a piece of a sentence."""
-    return re.fullmatch(r"[\w./:@+-]*\w", cell) is not None

@@ -66,7 +66,7 @@ def _header(lines: list[str], delimiter: str, wanted: set[str]) -> Header | None
         if names_text[at]:
             return filled[at] == 1 and names_text[at + 1] and filled[at + 1] > 1
         set_apart = not lines[line].strip(f" {delimiter}") and any(names_text[at + 1 : at + 4])
-        sparse = width > 1 and (len(cells) < width or filled[at] <= width / 2)
+        sparse = width > 1 and (len(cells) < width or filled[at] <= max(filled) / 2)
         return set_apart or sparse or (filled[at] == 1 and names_text[at + 1] and filled[at + 1] > 1)
 
     at = next((at for at in range(min(len(rows) - 1, 20)) if not is_title(at)), min(len(rows) - 1, 20))

@@ -72,8 +72,12 @@ def greedily(wheel_after: Callable[[Context], Wheel], prompt: Context, order: in
             return Walk(ids, ended=True)
         ids.append(token)
         context = _last((*context, token), order - 1)
-    period = ids[first_seen[context] :]
-    return Walk([*ids, *islice(cycle(period), length - len(ids))], cycle=period)
+    start, end = first_seen[context], len(ids)
+    repeated = islice(cycle(ids[start:]), length - end)
+    # Name the period from where the text first enters it, which is before any context repeats.
+    while start and ids[start - 1] == ids[end - 1]:
+        start, end = start - 1, end - 1
+    return Walk([*ids, *repeated], cycle=ids[start:end])
 
 
 def fits_in_step(texts: int, length: int) -> bool:

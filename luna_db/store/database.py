@@ -1,6 +1,9 @@
 """One open corpus: a file attached read-only, so that readers run side by side, or a database in memory."""
 
+import re
+import shutil
 import tempfile
+import weakref
 from pathlib import Path
 from typing import Self
 
@@ -28,12 +31,10 @@ _FINGERPRINT = "SELECT count(*), bit_xor(hash(doc_id, text)), count(source) FROM
 
 
 class Database(Session):
-    def __init__(
-        self, connection: DuckDBPyConnection, settings: Settings, scratch: "tempfile.TemporaryDirectory[str]"
-    ) -> None:
+    def __init__(self, connection: DuckDBPyConnection, settings: Settings, scratch: Path) -> None:
         super().__init__(connection, settings)
-        self._scratch = scratch
-        self.scratch = Path(scratch.name)
+        self.scratch = scratch
+        self._remove_scratch = weakref.finalize(connection, shutil.rmtree, scratch, ignore_errors=True)
         self.path: Path | None = None
         self._identity: tuple[int, int] | None = None
         # Whether the engine is the one behind the user's own connection, which can write.
@@ -41,15 +42,15 @@ class Database(Session):
 
     @classmethod
     def in_memory(cls, settings: Settings, resources: Resources) -> Self:
-        scratch = tempfile.TemporaryDirectory(prefix="luna-", ignore_cleanup_errors=True)
-        connection = engine.connect(Path(scratch.name), resources)
+        scratch = Path(tempfile.mkdtemp(prefix="luna-"))
+        connection = engine.connect(scratch, resources)
         engine.create(connection, None)
         return cls(connection, settings, scratch)
 
     @classmethod
     def open(cls, path: Path, resources: Resources) -> Self:
-        scratch = tempfile.TemporaryDirectory(prefix="luna-", ignore_cleanup_errors=True)
-        connection = engine.connect(Path(scratch.name), resources)
+        scratch = Path(tempfile.mkdtemp(prefix="luna-"))
+        connection = engine.connect(scratch, resources)
         identity, borrowed = _identity(path), False
         try:
             try:
@@ -61,7 +62,7 @@ class Database(Session):
             database = cls(connection, read_settings(connection, path), scratch)
         except BaseException:
             connection.close()
-            scratch.cleanup()
+            shutil.rmtree(scratch)
             raise
         database.path, database._identity, database._borrowed = path.absolute(), identity, borrowed
         return database
@@ -72,12 +73,12 @@ class Database(Session):
 
     def close(self) -> None:
         self.connection.close()
-        self._scratch.cleanup()
+        self._remove_scratch()
 
     def read(self, query: str, values: Values) -> DuckDBPyRelation:
         """Run a user's SQL, which may not change the database or any other file."""
         for part in self._statements(query):
-            if part.type not in _READING and not _is_temporary(part):
+            if not _only_reads(part):
                 raise LunaError("this statement writes, and SQL is read-only by default. Allow it with --write.")
         self.macros.provide(query)
         if self.path is not None and not self._borrowed:
@@ -140,10 +141,12 @@ class Database(Session):
         return self.connection.sql("SELECT true AS success WHERE false") if answer is None else answer
 
 
-def _is_temporary(statement: duckdb.Statement) -> bool:
-    """Whether it only makes a temporary object. PIVOT makes one behind the scenes, with no text of its own."""
-    opening = statement.query.upper().split()[:4]
-    return statement.type == StatementType.CREATE and (not opening or bool({"TEMP", "TEMPORARY"} & set(opening)))
+def _only_reads(statement: duckdb.Statement) -> bool:
+    """Temporary objects count as reading. So does PIVOT, which DuckDB runs as several statements."""
+    words = re.findall(r"\w+", statement.query.upper())
+    if statement.type == StatementType.CREATE:
+        return "TEMP" in words or "TEMPORARY" in words
+    return statement.type in _READING or (statement.type == StatementType.MULTI and "COPY" not in words)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

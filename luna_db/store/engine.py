@@ -31,6 +31,9 @@ class Resources:
     memory: str | None = None
     threads: int | None = None
 
+    def __post_init__(self) -> None:
+        self.config()
+
     def config(self) -> dict[str, str]:
         config = {}
         if self.memory is not None:

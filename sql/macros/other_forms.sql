@@ -1,10 +1,8 @@
 -- other_forms: One row per token that is the same word in another case, with 's, or with punctuation attached,
 -- commonest first: token, count.
 CREATE MACRO other_forms(word_text) AS TABLE
-WITH asked AS (SELECT tokenize(word_text)[1] AS word WHERE len(tokenize(word_text)) = 1)
 SELECT token, count
-FROM _luna.types, asked
-WHERE contains(lower(token), lower(word))
-  AND token <> word
-  AND regexp_replace(lower(token), '^\pP+|([''’]s)?\pP*$', '', 'g') = lower(word)
+FROM _luna.types, (SELECT tokens[1] AS word FROM (SELECT tokenize(word_text) AS tokens) WHERE len(tokens) = 1)
+WHERE CASE WHEN contains(lower(token), lower(word)) AND token <> word
+           THEN regexp_replace(lower(token), '^\pP+|([''’]s)?\pP*$', '', 'g') = lower(word) END
 ORDER BY count DESC, token;

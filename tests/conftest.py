@@ -1,0 +1,89 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from luna_db import Corpus, bundle
+from luna_db.cli import run
+from luna_db.ingest import documents
+from luna_db.ingest.options import ReadOptions
+from luna_db.ingest.reader import Reader
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        assert self.status == 0, self.err
+        return [tuple(row.values()) for row in json.loads(self.out)]
+
+    @property
+    def error(self):
+        assert self.status != 0
+        (line,) = self.err.splitlines()
+        assert line.startswith("error: ")
+        return line
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def luna(capsys):
+    def call(*arguments):
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        return Result(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if not os.environ.get("LUNA_CORPORA"):
+        pytest.skip("LUNA_CORPORA does not name a folder of real corpora")
+    return Path(os.environ["LUNA_CORPORA"])
+
+
+@pytest.fixture(scope="session")
+def story_texts():
+    return [story.strip() for story in bundle.SAMPLE.read_text().split("<|endoftext|>") if story.strip()]
+
+
+@pytest.fixture(scope="session")
+def stories_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("stories") / "stories.duckdb"
+    Corpus.build(path, bundle.SAMPLE).close()
+    return path
+
+
+@pytest.fixture
+def stories(stories_file):
+    with Corpus.open(stories_file) as corpus:
+        yield corpus
+
+
+@pytest.fixture
+def ngram_table():
+    return lambda corpus, n: {row[:-1]: row[-1] for row in corpus.sql(f"FROM ngrams_{n}").fetchall()}
+
+
+@pytest.fixture(params=[7, 1_000_000], ids=["tiny blocks", "one block"])
+def read(request, monkeypatch):
+    """Save a file and read its documents. Tiny blocks put a block's edge inside every construct."""
+    monkeypatch.setattr(documents, "BLOCK_CHARACTERS", request.param)
+
+    def call(name, content, **options):
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        tables = Reader(name, None, ReadOptions(**options)).tables()
+        return [text for table in tables for text in table["text"].to_pylist()]
+
+    return call

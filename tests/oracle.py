@@ -1,0 +1,114 @@
+"""Slow, plain implementations that expected values come from. Nothing here imports the package."""
+
+import random
+import unicodedata
+from collections import Counter
+
+UNITS = ["word", "whitespace", "char", "byte"]
+JOINER = "\u200d"
+
+PIECES = [
+    *"aabbcABΣς019",
+    *"    \n\t\r\x0b\x1c\x85\u00a0\u2028\u3000",
+    *".,'\"’“-\\<>\0\x1b\u00ad\u200c\u200d\ufeff\u0301",
+    *["é", "e\u0301", "달빛", "\u1103\u1161\u11af", "कि", "月", "❤️", "👍🏽", "👩\u200d🚀", "3.14", "<s>", "\\xED"],
+]
+
+
+def random_documents(seed, documents=30, pieces=25):
+    rng = random.Random(seed)
+    alphabet = [*rng.sample(PIECES, rng.randint(3, len(PIECES))), "a", " "]
+    return ["a"] + ["".join(rng.choices(alphabet, k=rng.randint(0, pieces))) for _ in range(documents)]
+
+
+def normalise(text):
+    while text[:1].isspace() or text[:1] == "\ufeff":
+        text = text[1:]
+    return unicodedata.normalize("NFC", text.rstrip().replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def tokenize(text, unit, lowercase=False):
+    if lowercase:
+        text = "".join(letter.lower() for letter in text)
+    if unit == "byte":
+        return [chr(byte) if byte < 128 else f"\\x{byte:02X}" for byte in text.encode()]
+    if unit == "char":
+        return list(text)
+    if unit == "whitespace":
+        return text.split()
+    text = text.translate(str.maketrans("‘’“”", "''\"\"", "\u00ad"))
+    return [token for chunk in text.split() for token in _words(chunk)]
+
+
+def _words(chunk):
+    def kind(at):
+        return unicodedata.category(chunk[at])[0] if at < len(chunk) else "?"
+
+    def skip(at, kinds):
+        while kind(at) in kinds:
+            at += 1
+        return at
+
+    def skip_marks(at):
+        while kind(at) == "M" or "\U0001f3fb" <= chunk[at : at + 1] <= "\U0001f3ff":
+            at += 1
+        return at
+
+    start = 0
+    while start < len(chunk):
+        end = digits = skip(start, "N")
+        while end > start and chunk[end : end + 1] in (".", ",") and kind(end + 1) == "N":
+            end = skip(end + 1, "N")
+        if end == digits and kind(start) in "LN":
+            end = skip(start, "LMN")
+            while chunk[end : end + 1] in ("'", "\u200c", JOINER) and kind(end + 1) in "LMN":
+                end = skip(end + 1, "LMN")
+        elif end == digits:
+            end = skip_marks(start + 1)
+            while chunk[end : end + 1] == JOINER and kind(end + 1) not in "LN?":
+                end = skip_marks(end + 2)
+        yield chunk[start:end]
+        start = end
+
+
+def token_lists(texts, unit, lowercase=False):
+    return [tokenize(text, unit, lowercase) for text in map(normalise, texts) if text]
+
+
+def ngrams(documents, n):
+    return Counter(tuple(tokens[at : at + n]) for tokens in documents for at in range(len(tokens) - n + 1))
+
+
+def padded(documents):
+    return [[None, *tokens, None] for tokens in documents]
+
+
+def followers(documents, context):
+    """The row after a context, in which None is the start. None in the row is the end."""
+    size = len(context)
+    return Counter(
+        tokens[at]
+        for tokens in padded(documents)
+        for at in range(max(size, 1), len(tokens))
+        if tokens[at - size : at] == list(context)
+    )
+
+
+def ranked(row):
+    total = row.total()
+    order = sorted(row, key=lambda token: (-row[token], token is None, token))
+    return [(token, row[token], row[token] / total) for token in order]
+
+
+def chi_square_is_plausible(observed, probabilities):
+    """Pearson's test at about the 0.1% level, with rare cells pooled."""
+    assert set(observed) <= {token for token, probability in probabilities.items() if probability > 0}
+    total = observed.total()
+    seen, expected = Counter(), Counter()
+    for token, probability in probabilities.items():
+        cell = token if probability * total >= 5 else "\0rare"
+        seen[cell] += observed[token]
+        expected[cell] += probability * total
+    statistic = sum((seen[cell] - mean) ** 2 / mean for cell, mean in expected.items() if mean)
+    degrees = len(expected) - 1
+    return statistic < degrees * (1 - 2 / (9 * degrees) + 3.09 * (2 / (9 * degrees)) ** 0.5) ** 3  # Wilson-Hilferty
