@@ -16,9 +16,11 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from luna_db.errors import LunaError, require_count
 from luna_db.ingest.options import Reading, ReadOptions
-from luna_db.model import lookup, sampling
+from luna_db.model import lookup, sampling, scoring
 from luna_db.model.counts import Counts
+from luna_db.model.draw import Shaping
 from luna_db.model.render import render
+from luna_db.model.smoothing import Smoother
 from luna_db.model.vocabulary import Tokens, require_text
 from luna_db.settings import Settings
 from luna_db.store.database import Database
@@ -27,6 +29,7 @@ from luna_db.store.outputs import check_output
 
 if TYPE_CHECKING:
     from luna_db.build.receipt import Receipt
+    from luna_db.ingest.documents import Account
     from luna_db.ingest.reader import Reader
     from luna_db.store.jobs import Progress
     from luna_db.store.session import Values
@@ -46,6 +49,8 @@ class Corpus:
         self._model: Counts | None = None
         self.path = database.path
         self.receipt = receipt
+        # What became of each input of the last `score`, `evaluate` or `sparsity`.
+        self.accounts: list[Account] = []
 
     @classmethod
     @explained()
@@ -65,6 +70,7 @@ class Corpus:
         unit: str = "word",
         order: int = 5,
         lowercase: bool = False,
+        holdout: float = 0.0,
         force: bool = False,
         memory: str | None = None,
         threads: int | None = None,
@@ -77,7 +83,7 @@ class Corpus:
         """
         from luna_db.build import files
 
-        settings, work = Settings(unit, order, lowercase), files.Work(Resources(memory, threads), progress)
+        settings, work = Settings(unit, order, lowercase, holdout), files.Work(Resources(memory, threads), progress)
         if path is None:
             database, receipt = files.build_in_memory(settings, _reader(inputs, texts, reading), work)
         else:
@@ -108,11 +114,12 @@ class Corpus:
         return self.receipt
 
     @explained()
-    def remove(self, where: str, *, progress: Progress | None = None) -> Receipt:
+    def remove(self, where: str, *, include_holdout: bool = False, progress: Progress | None = None) -> Receipt:
         """Remove the documents that meet a SQL condition, and count the corpus again."""
         from luna_db.build import files
 
-        self.receipt = files.remove(self._file(), require_text(where), files.Work(self._resources, progress))
+        work = files.Work(self._resources, progress)
+        self.receipt = files.remove(self._file(), require_text(where), work, include_holdout=include_holdout)
         return self.receipt
 
     @property
@@ -136,11 +143,21 @@ class Corpus:
 
     @explained()
     def next(
-        self, context: str = "", *, top: int = 20, order: int | None = None, at_start: bool = False
+        self,
+        context: str = "",
+        *,
+        top: int = 20,
+        order: int | None = None,
+        smoothing: str = "none",
+        k: float = 1.0,
+        at_start: bool = False,
     ) -> DuckDBPyRelation:
         """`token, count, probability` for what follows a context. A NULL token is a document's end."""
         require_count("--top", top, 0)
-        return lookup.next_row(self._counts, self._context(context, order, at_start), top)
+        if smoothing == "none":
+            return lookup.next_row(self._counts, self._context(context, order, at_start), top)
+        tokens = self._context(context, self._model_order(order), at_start)
+        return lookup.smoothed_row(self._counts, self._smoother(smoothing, order or len(tokens) + 1, k), tokens, top)
 
     @explained()
     def seen_ending(self, context: str, *, order: int | None = None) -> str:
@@ -166,12 +183,91 @@ class Corpus:
         seed: int | None = None,
         order: int | None = None,
         greedy: bool = False,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        top_p: float | None = None,
+        smoothing: str = "none",
+        k: float = 1.0,
     ) -> DuckDBPyRelation:
         """`text, stop, cycle` for each of `n` generated texts."""
         if order is None and self.settings.spaced:
             order = min(self.settings.order, 3)  # longer contexts mostly recite the corpus
-        request = sampling.Request(prompt or "", at_start, length, n, seed, self._model_order(order), greedy)
+        smoother, shaping = self._smoother(smoothing, order, k), Shaping(temperature, top_k, top_p)
+        request = sampling.Request(prompt or "", at_start, length, n, seed, greedy, smoother, shaping)
         return sampling.sample(self._counts, request)
+
+    @explained()
+    def sparsity(
+        self, against: Any = None, *, texts: Any = None, progress: Progress | None = None, **reading: Unpack[Reading]
+    ) -> DuckDBPyRelation:
+        """How empty each order's table is. `unseen_share` is measured on `against`, `texts` or the holdout."""
+        if (tables := self._other_text(against, texts, reading)) is None:
+            return self._database.relation("FROM sparsity()")
+        from luna_db.model import evaluation
+
+        return evaluation.sparsity_against(self._counts, tables, progress)
+
+    @explained()
+    def score(
+        self,
+        texts: str | Iterable[str] | None = None,
+        *,
+        file: Any = None,
+        order: int | None = None,
+        smoothing: str = "kneser-ney",
+        k: float = 1.0,
+        as_document: bool = False,
+        explain: bool = False,
+        progress: Progress | None = None,
+        **reading: Unpack[Reading],
+    ) -> DuckDBPyRelation:
+        """`text, log10_probability, tokens, unknown, perplexity` for each text, or each document of `file`."""
+        counts, smoother = self._counts, self._smoother(smoothing, order, k)
+        if (texts is None) == (file is None):
+            raise LunaError("score needs either some texts or --file. Give one of them.")
+        if explain and file is not None:
+            raise LunaError("--explain is for texts that you type, not for --file. Pass the one that interests you.")
+        self.accounts, typed = [], [] if texts is None else _listed(texts)
+        if file is None and (explain or sum(map(len, typed)) < scoring.FEW_CHARACTERS):
+            return (scoring.explain if explain else scoring.score)(counts, smoother, typed, as_documents=as_document)
+        from luna_db.model import streaming
+
+        stream = streaming.Stream(counts, smoother.order, as_document, progress)
+        if file is None:
+            return streaming.score_texts(stream, smoother, typed)
+        return streaming.score_documents(stream, smoother, self._other_text(file, None, reading) or ())
+
+    @explained()
+    def evaluate(
+        self,
+        inputs: Any = None,
+        *,
+        texts: Any = None,
+        order: int | Iterable[int] | None = None,
+        smoothing: str | Iterable[str] = "kneser-ney",
+        k: float = 1.0,
+        progress: Progress | None = None,
+        **reading: Unpack[Reading],
+    ) -> DuckDBPyRelation:
+        """Perplexity and bits per byte for each smoother and order, on `inputs`, `texts` or the holdout."""
+        from luna_db.model import evaluation
+
+        orders = list(order) if isinstance(order, Iterable) else [order]
+        smoothers = [self._smoother(name, n, k) for name in _listed(smoothing) for n in orders]
+        if not smoothers:
+            raise LunaError("there is no model to evaluate. Give at least one order and one smoother.")
+        if (tables := self._other_text(inputs, texts, reading)) is None:
+            raise LunaError("no documents are held out. Give some text, or build with a large enough --holdout.")
+        return evaluation.evaluate(self._counts, smoothers, tables, progress)
+
+    @explained()
+    def export(self, path: PathLike, *, order: int | None = None, progress: Progress | None = None) -> DuckDBPyRelation:
+        """Write the Kneser-Ney model as ARPA. Returns `ngram_order, ngrams` for what was written."""
+        from luna_db.model import arpa
+
+        smoother, path = self._smoother("kneser-ney", order), Path(path).expanduser()
+        self.check_output(path)
+        return arpa.export(self._counts, smoother, path, progress)
 
     @explained()
     def sql(self, query: str, params: Values = None, *, write: bool = False) -> DuckDBPyRelation:
@@ -243,6 +339,18 @@ class Corpus:
             return tokens
         require_count("--order", order, 1)
         return tokens[max(len(tokens) - order + 1, 0) :]
+
+    def _other_text(self, inputs: Any, texts: Any, reading: Reading) -> Iterable[Any] | None:
+        """Tables of the given documents; failing those, of the holdout; failing that, None."""
+        if inputs is not None or texts is not None:
+            reader = _reader(inputs, texts, reading, self.path)
+            self.accounts = reader.accounts
+            return reader.tables(self._database.scratch)
+        self.accounts = []
+        return self._database.held_out()
+
+    def _smoother(self, name: str, order: int | None, k: float = 1.0) -> Smoother:
+        return self._counts.smoother(name, self._model_order(order), k)
 
     def _model_order(self, order: int | None) -> int:
         stored = self.settings.order

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from luna_db.errors import require_choice, require_count
+from luna_db.errors import LunaError, require_choice, require_count
 
 UNITS = ("word", "whitespace", "char", "byte")
 MAX_ORDER = 10
@@ -19,10 +19,18 @@ class Settings:
     unit: str = "word"
     order: int = 5
     lowercase: bool = False
+    # The share of documents that is set aside, and not counted.
+    holdout: float = 0.0
 
     def __post_init__(self) -> None:
         require_choice("--unit", self.unit, UNITS)
         require_count("--order", self.order, 1, MAX_ORDER)
+        if not (isinstance(self.holdout, int | float) and 0 <= self.holdout < 1):
+            raise LunaError(f"--holdout cannot be {self.holdout!r}. Give a share below 1, such as 0.1.")
+
+    @property
+    def text_tables(self) -> list[str]:
+        return ["documents", "holdout"] if self.holdout else ["documents"]
 
     @property
     def spaced(self) -> bool:

@@ -112,6 +112,8 @@ def test_duckdb_1_4_opens_the_file_and_runs_its_macros(unit, story_texts):
     queries = [
         "FROM corpus_info()",
         "FROM sparsity()",
+        "FROM discounts()",
+        "FROM discounts(2)",
         "FROM next_tokens('Once')",
         "FROM next_tokens('Once', at_start := true)",
         "FROM next_tokens('Once upon a time, there')",

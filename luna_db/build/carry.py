@@ -12,7 +12,13 @@ from luna_db.store.engine import CATALOG
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal
 
-_OUR_TABLES = re.compile(r"main\.documents|_luna\.(settings|orders|positions|spans|types|(counts|repeats)_\d+)")
+_OUR_TABLES = re.compile(r"settings|orders|positions|spans|types|(counts|repeats)_\d+")
+
+
+def _is_ours(session: Session, schema: str, name: str) -> bool:
+    if schema == "_luna":
+        return bool(_OUR_TABLES.fullmatch(name))
+    return schema == "main" and name in session.settings.text_tables
 
 
 def carry_definitions(session: Session, old: str) -> None:
@@ -24,14 +30,14 @@ def carry_definitions(session: Session, old: str) -> None:
             session.run(f"DROP {kind} {CATALOG}.main.{name}")
     session.run("DROP VIEW IF EXISTS _luna.labels; DROP VIEW IF EXISTS _luna.cells")
     for schema, name in _tables(session, CATALOG):
-        if _OUR_TABLES.fullmatch(f"{schema}.{name}"):
+        if _is_ours(session, schema, name):
             session.run(f"DROP TABLE {schema}.{name}")
 
 
 def carry_contents(session: Session, old: str) -> None:
     execute = session.connection.execute
     for schema, name in _tables(session, CATALOG):
-        if not _OUR_TABLES.fullmatch(f"{schema}.{name}"):
+        if not _is_ours(session, schema, name):
             stored = session.rows(
                 "SELECT column_name FROM information_schema.columns WHERE (table_catalog, table_schema, table_name) "
                 "= (?, ?, ?) AND generation_expression IS NULL",
@@ -41,12 +47,13 @@ def carry_contents(session: Session, old: str) -> None:
             columns = ", ".join(identifier(column) for (column,) in stored)
             execute(f"INSERT INTO {CATALOG}.{table} BY NAME SELECT {columns} FROM {old}.{table}")
 
-    on_documents = "WHERE database_name = ? AND schema_name = 'main' AND table_name = 'documents'"
-    for (index,) in session.rows(f"SELECT sql FROM duckdb_indexes() {on_documents}", [old]):
-        execute(index)
-    for column, comment in session.rows(f"SELECT column_name, comment FROM duckdb_columns() {on_documents}", [old]):
-        if comment is not None:
-            execute(f"COMMENT ON COLUMN documents.{identifier(column)} IS {literal(comment)}")
+    for table in session.settings.text_tables:
+        on_it = "WHERE database_name = ? AND schema_name = 'main' AND table_name = ?"
+        for (index,) in session.rows(f"SELECT sql FROM duckdb_indexes() {on_it}", [old, table]):
+            execute(index)
+        for column, comment in session.rows(f"SELECT column_name, comment FROM duckdb_columns() {on_it}", [old, table]):
+            if comment is not None:
+                execute(f"COMMENT ON COLUMN {table}.{identifier(column)} IS {literal(comment)}")
 
 
 def _tables(session: Session, catalog: str) -> list[tuple[str, str]]:

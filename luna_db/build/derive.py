@@ -1,90 +1,88 @@
 """Fill an empty database from a stream of documents. Every way of making or changing a file ends here."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from luna_db.build.counts import write_counts
 from luna_db.build.positions import Positions
-from luna_db.build.publish import publish
+from luna_db.build.publish import comment, publish
 from luna_db.build.receipt import Receipt
-from luna_db.build.stage import Stage
 from luna_db.errors import LunaError
+from luna_db.ingest.documents import numbered, slices
 from luna_db.ingest.reader import Reader
+from luna_db.ingest.stage import Stage
 from luna_db.store.format import write_settings
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
-from luna_db.store.statements import statement
+from luna_db.store.statements import identifier, statement
 
 SLICE_BYTES = 8_000_000
 
 
 @dataclass(frozen=True)
 class Kept:
-    """Documents that an existing file hands on, with their ids."""
+    """Documents that an existing file hands on, held-out ones included, in the order of their ids."""
 
     table: str
     last_doc_id: int
 
 
 def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, kept: Kept | None = None) -> Receipt:
+    settings = jobs.settings
     session.run("CREATE SCHEMA IF NOT EXISTS _luna")
-    stage, positions = Stage(), Positions(jobs, folder)
-    done = 0
+    stage, positions = Stage("memory.staged_"), Positions(jobs, folder)
+    seen = 0
 
     def tokenise(tables: list[pa.Table]) -> None:
-        nonlocal done
+        nonlocal seen
         positions.add(pa.concat_tables(table.select(["doc_id", "text"]) for table in tables))
-        done += sum(map(len, tables))
-        jobs.progress("Reading documents", done, None)
+        seen += sum(map(len, tables))
+        jobs.progress("Reading documents", seen, None)
 
+    last_doc_id = kept.last_doc_id if kept else 0
     if kept:
         stage.include(session, kept.table)
         with session.relation(f"SELECT doc_id, text FROM {kept.table}").to_arrow_reader(2048) as batches:
-            for tables in _slices(pa.table(batch) for batch in batches):
+            for tables in slices(map(pa.table, batches), SLICE_BYTES):
                 tokenise(tables)
-    last_doc_id = kept.last_doc_id if kept else 0
-    for tables in _slices(reader.tables(folder) if reader else ()):
-        for number, table in enumerate(tables):
-            tables[number] = table.add_column(0, "doc_id", [np.arange(1, len(table) + 1) + last_doc_id])
-            last_doc_id += len(table)
-        tokenise(tables)
-        stage.add(session, tables)
-    accounts = reader.accounts if reader else []
-    if reader and not any(account.kept for account in accounts):
-        raise LunaError("the input has no documents: it is empty, or holds only blank rows. Give some text.")
+    if reader:
+        for tables in slices(numbered(reader.tables(folder), last_doc_id), SLICE_BYTES):
+            last_doc_id += sum(map(len, tables))
+            tokenise(tables)
+            stage.add(session, tables)
 
-    documents = jobs.start(stage.write)
-    write_counts(jobs, positions.write())
-    jobs.finish("Writing documents", [documents])
-    write_settings(session.connection, jobs.settings, last_doc_id)
+    written = jobs.start(partial(_write_documents, stage))
+    row_ids = positions.write()
+    documents = session.value("SELECT count(*) FROM _luna.spans")
+    if not documents:
+        raise LunaError(
+            "--holdout set every document aside, and left none to count. Give more text or a smaller share."
+        )
+    write_counts(jobs, row_ids)
+    jobs.finish("Writing documents", [written])
+    write_settings(session.connection, settings, last_doc_id, seen - documents)
     jobs.each("Adding views and macros", [publish])
     jobs.run("Adding views and macros", "DROP TABLE memory.dictionary")
 
     orders = session.rows("SELECT total, distinct_ngrams FROM _luna.orders ORDER BY ngram_order")
-    receipt = Receipt(jobs.settings, done, orders[0][0], [distinct for _, distinct in orders], accounts)
-    if jobs.settings.spaced and session.value(statement("build/unspaced")):
+    ngrams = [distinct for _, distinct in orders]
+    receipt = Receipt(settings, documents, orders[0][0], ngrams, reader.accounts if reader else [], seen - documents)
+    if settings.spaced and session.value(statement("build/unspaced")):
         receipt.hints.append(
             "this text seems to put no spaces between words, so whole phrases became tokens. Build with --unit char."
         )
     return receipt
 
 
-def _slices(tables: Iterable[pa.Table]) -> Iterator[list[pa.Table]]:
-    """Regroup tables of any size into slices of about equal work."""
-    gathered: list[pa.Table] = []
-    size = 0
-    for whole in tables:
-        pieces = -(-whole["text"].nbytes // SLICE_BYTES)
-        rows = -(-len(whole) // max(pieces, 1))
-        for start in range(0, len(whole), max(rows, 1)):
-            gathered.append(whole.slice(start, rows))
-            size += gathered[-1].nbytes
-            if size >= SLICE_BYTES:
-                yield gathered
-                gathered, size = [], 0
-    if gathered:
-        yield gathered
+def _write_documents(stage: Stage, session: Session) -> None:
+    staged, types = stage.union(session)
+    other_columns = "".join(f", {identifier(name)} {kind}" for name, kind in types.items())
+    for table in session.settings.text_tables:
+        text = statement(f"build/{table}", other_columns=other_columns, staged=staged)
+        session.run(text)
+        comment(session, "TABLE", table, text)
+    for table in stage.tables:
+        session.run(f"DROP TABLE {table}")

@@ -36,7 +36,7 @@ class Work:
 def build_in_memory(settings: Settings, reader: Reader, work: Work) -> tuple[Database, Receipt]:
     started = time.perf_counter()
     database = Database.in_memory(settings, work.resources)
-    with Jobs(database.connection, settings, work.progress) as jobs:
+    with Jobs(database, work.progress) as jobs:
         receipt = derive(database, jobs, database.scratch, reader)
     receipt.seconds = time.perf_counter() - started
     return database, receipt
@@ -54,27 +54,32 @@ def build(path: Path, settings: Settings, reader: Reader, work: Work, *, force: 
 
 def add(path: Path, reader: Reader, work: Work) -> Receipt:
     with _Draft.of(path, work) as draft:
-        return draft.finish(draft.hold_old(), reader, f"{OLD}.main.documents")
+        settings = draft.hold_old()
+        return draft.finish(settings, reader, dict.fromkeys(settings.text_tables, ""))
 
 
-def remove(path: Path, where: str, work: Work) -> Receipt:
+def remove(path: Path, where: str, work: Work, *, include_holdout: bool) -> Receipt:
     with _Draft.of(path, work) as draft:
         settings = draft.hold_old()
-        with Jobs(draft.connection, settings, work.progress, OLD) as jobs:
-            doomed = f"CREATE TABLE memory.doomed AS SELECT doc_id FROM documents WHERE {condition(where)}"
-            try:
-                [(removed,)] = jobs.run("Choosing documents", doomed)
-            except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
-                raise LunaError(f"--where failed: {engine.explain(error)}") from error
+        matched = {}
+        with Jobs(Session(draft.connection.execute(f"USE {OLD}"), settings), work.progress) as jobs:
+            for table in settings.text_tables:
+                matching = f"SELECT doc_id FROM {table} AS documents WHERE {condition(where)}"
+                doomed = f"CREATE TABLE memory.doomed_{table} AS {matching}"
+                try:
+                    [(matched[table],)] = jobs.run("Choosing documents", doomed)
+                except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
+                    if table == "documents" or include_holdout:
+                        raise LunaError(f"--where failed: {engine.explain(error)}") from error
             [(total,)] = jobs.run("Choosing documents", "SELECT count(*) FROM documents")
-        if removed == total:
+        if matched["documents"] == total:
             raise LunaError(f"--where matches all {total:,} documents. Narrow it, or delete {path} yourself.")
-        draft.connection.execute(
-            f"CREATE TABLE memory.remaining AS FROM {OLD}.main.documents ANTI JOIN memory.doomed USING (doc_id) "
-            "ORDER BY doc_id"
-        )
-        receipt = draft.finish(settings, None, "memory.remaining")
-        receipt.removed = removed
+        spared = 0 if include_holdout else matched.pop("holdout", 0)
+        filters = {table: f"ANTI JOIN memory.doomed_{table} USING (doc_id)" for table in matched}
+        receipt = draft.finish(settings, None, dict.fromkeys(settings.text_tables, "") | filters)
+        receipt.removed = sum(matched.values())
+        if spared:
+            receipt.hints.append(f"the holdout has {spared:,} more that match. Remove them with --include-holdout.")
         return receipt
 
 
@@ -119,15 +124,19 @@ class _Draft:
         self._holds_old = True
         return settings
 
-    def finish(self, settings: Settings, reader: Reader | None, kept_table: str | None = None) -> Receipt:
+    def finish(self, settings: Settings, reader: Reader | None, keep: dict[str, str] | None = None) -> Receipt:
+        """`keep` names the old tables whose rows are handed on, each with a clause that filters them."""
         file = self._folder / "draft.duckdb"
         engine.create(self.connection, file)
         session = Session(self.connection, settings)
         kept = None
-        if kept_table:
-            kept = Kept(kept_table, session.value(f"SELECT last_doc_id FROM {OLD}._luna.settings"))
+        if keep:
+            rows = " UNION ALL BY NAME ".join(f"FROM {OLD}.main.{table} {clause}" for table, clause in keep.items())
+            in_order = rows if keep == {"documents": ""} else f"FROM ({rows}) ORDER BY doc_id"
+            session.run(f"CREATE VIEW memory.kept AS {in_order}")
+            kept = Kept("memory.kept", session.value(f"SELECT last_doc_id FROM {OLD}._luna.settings"))
             carry_definitions(session, OLD)
-        with Jobs(self.connection, settings, self._work.progress) as jobs:
+        with Jobs(session, self._work.progress) as jobs:
             receipt = derive(session, jobs, self._folder, reader, kept)
             if kept:
                 jobs.each("Copying your own tables", [lambda worker: carry_contents(worker, OLD)])

@@ -59,6 +59,8 @@ class Positions:
 
 
 def _park(documents: pa.Table, number: int, folder: Path, session: Session) -> _Parked:
+    if session.settings.holdout:
+        documents = session.arrow("FROM new_documents WHERE NOT _luna_held_out(text)", new_documents=documents)
     encoded = encode(session, documents["text"].combine_chunks())
     types = len(encoded.tokens)
     tokens = pa.table({"code": np.arange(types), "token": encoded.tokens, "documents": _spread(encoded)})

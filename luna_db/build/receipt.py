@@ -15,6 +15,7 @@ class Receipt:
     # Distinct n-grams of order 1, 2, …
     ngrams: list[int]
     inputs: list[Account] = field(default_factory=list)
+    held_out: int = 0
     removed: int | None = None
     hints: list[str] = field(default_factory=list)
     path: Path | None = None

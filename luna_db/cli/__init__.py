@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from luna_db.cli import ask, change, demo, generate
+from luna_db.cli import ask, change, demo, generate, measure
 from luna_db.cli.terminal import say
 from luna_db.errors import LunaError
 from luna_db.store.engine import explained
@@ -18,7 +18,7 @@ from luna_db.version import VERSION
 COMMANDS: dict[str, list[Any]] = {
     "Make a database": [demo.demo, change.build, change.add, change.remove],
     "Ask it": [ask.info, ask.count, ask.next_, ask.top, ask.sql],
-    "Use it as a language model": [generate.sample],
+    "Use it as a language model": [generate.sample, measure.sparsity, measure.score, measure.evaluate, measure.export],
 }
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})

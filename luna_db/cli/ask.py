@@ -10,7 +10,6 @@ from luna_db.cli import options as shared
 from luna_db.cli.terminal import say, visible
 from luna_db.corpus import Corpus
 
-END = {"token": "⟨end⟩"}
 _HINTED_PHRASES = 5
 
 
@@ -46,6 +45,8 @@ def next_(
     context: Annotated[str, Argument(metavar="CONTEXT", help="The text before. Empty for the unigram row.")] = "",
     top: shared.Top = 20,
     order: Annotated[int | None, Option(help="Use only the last ORDER - 1 tokens of the context.")] = None,
+    smoothing: shared.Smoothing = "none",
+    k: shared.AddK = 1.0,
     at_start: shared.AtStart = False,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
@@ -55,8 +56,8 @@ def next_(
     Example: luna next stories.duckdb "Once upon"
     """
     with shared.asking(db, format, output) as (corpus, out):
-        row = corpus.next(context, top=top, order=order, at_start=at_start).materialize()
-        out.show(row, END)
+        row = corpus.next(context, top=top, order=order, smoothing=smoothing, k=k, at_start=at_start).materialize()
+        out.show(row, shared.END)
         if not len(row):
             say(f"hint: {_why_unseen(corpus, context, order, at_start)}")
 

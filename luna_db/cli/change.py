@@ -16,6 +16,7 @@ def build(
     unit: Annotated[str, Option(help="What a token is: word, whitespace, char or byte.")] = "word",
     order: Annotated[int, Option(help="The longest stored n-gram, from 1 to 10.")] = 5,
     lowercase: Annotated[bool, Option("--lowercase", help="Count every token in lower case.")] = False,
+    holdout: Annotated[float, Option(help="A share of the documents to set aside for evaluate, such as 0.1.")] = 0.0,
     force: Annotated[bool, Option("--force", help="Replace the luna database that is already there.")] = False,
     split: shared.Split = None,
     text_column: shared.TextColumn = None,
@@ -38,6 +39,7 @@ def build(
             unit=unit,
             order=order,
             lowercase=lowercase,
+            holdout=holdout,
             force=force,
             memory=memory,
             threads=threads,
@@ -74,6 +76,7 @@ def add(
 def remove(
     db: shared.Db,
     where: Annotated[str, Option(metavar="SQL", help="A condition on the table documents.")],
+    include_holdout: Annotated[bool, Option("--include-holdout", help="Remove held-out documents too.")] = False,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
 ) -> None:
@@ -82,5 +85,5 @@ def remove(
     Example: luna remove stories.duckdb --where "text LIKE '%dragon%'"
     """
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
-        receipt = corpus.remove(where, progress=report)
+        receipt = corpus.remove(where, include_holdout=include_holdout, progress=report)
     show_receipt(f"Updated {db}", receipt)

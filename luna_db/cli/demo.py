@@ -10,14 +10,14 @@ from duckdb import DuckDBPyRelation
 from typer import Argument
 
 from luna_db import bundle
-from luna_db.cli.ask import END
+from luna_db.cli.options import END
 from luna_db.cli.output import table_lines
 from luna_db.cli.terminal import inert
 from luna_db.corpus import Corpus
 from luna_db.errors import LunaError
 from luna_db.settings import Settings
 
-_QUERY = "SELECT w2, count FROM bigrams WHERE w1 = 'little' ORDER BY 2 DESC LIMIT 2"
+_QUERY = "FROM bigrams WHERE w1 = 'Once' AND w2 = 'upon'"
 _DOCUMENTS = "SELECT text FROM documents ORDER BY doc_id LIMIT 1000"
 
 
@@ -33,11 +33,15 @@ def demo(
         documents, tokens, *_ = words.info().fetchall()[0]
         print(f"{name} holds {documents} model-written children's stories, {tokens:,} tokens.")
         _table(f"Luna or Lily?  luna count {name} Luna Lily", words.count(["Luna", "Lily"]))
-        _table(f'What follows "Once"?  luna next {name} Once', words.next("Once", top=3))
-        _text("Byte babble, from a build with --unit byte", _first(in_bytes, length=70)[0])
-        _text(f"Word babble:  luna sample {name} --seed 7", _first(words, length=30)[0])
-        text, _, cycle = _first(in_bytes, prompt="O", order=2, greedy=True, length=30)
-        _text("Greedy decoding takes the largest cell each time, and loops", f'{text}…  (cycle: "{cycle}")')
+        _table(f'What follows "Once"?  luna next {name} Once', words.next("Once", top=2))
+        _text("Byte babble, from a build with --unit byte", _first(in_bytes, seed=7, length=70)[0])
+        _text(f"Word babble:  luna sample {name}", _first(words, seed=3, length=18)[0])
+        text, _, cycle = _first(words, prompt="Lily", order=2, greedy=True, length=14)
+        _text("Greedy decoding takes the largest cell each time, and loops", f"{text} …  (cycle: {cycle})")
+        sparsity = words.sparsity().filter("ngram_order IN (2, 5)").project("ngram_order, seen_share, singleton_share")
+        _table(f"Longer n-grams are nearly all unseen:  luna sparsity {name}", sparsity)
+        scores = words.score(["The cat sat down.", "The down sat cat."]).project("text, log10_probability, perplexity")
+        _table(f"Which is likelier?  luna score {name} TEXT TEXT", scores)
         _table(f"It is all SQL:  {_QUERY}", words.sql(_QUERY))
 
 
@@ -57,7 +61,7 @@ def _stories(db: Path, sample: Corpus) -> Corpus:
 
 
 def _first(corpus: Corpus, **options: Any) -> tuple[Any, ...]:
-    return corpus.sample(seed=7, **options).fetchall()[0]
+    return corpus.sample(**options).fetchall()[0]
 
 
 def _table(title: str, answer: DuckDBPyRelation) -> None:

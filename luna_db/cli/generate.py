@@ -19,6 +19,11 @@ def sample(
         Option(help="Tokens of context, plus one. Default: up to 3 for words, else the stored order."),
     ] = None,
     greedy: Annotated[bool, Option("--greedy", help="Always take the likeliest token.")] = False,
+    temperature: Annotated[float, Option(help="Below 1 sharpens each row, and above 1 flattens it.")] = 1.0,
+    top_k: Annotated[int | None, Option(help="Draw from only this many likeliest tokens.")] = None,
+    top_p: Annotated[float | None, Option(help="Draw from the fewest likeliest tokens that hold this share.")] = None,
+    smoothing: shared.Smoothing = "none",
+    k: shared.AddK = 1.0,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
 ) -> None:
@@ -28,6 +33,17 @@ def sample(
     """
     with shared.asking(db, format, output) as (corpus, out):
         texts = corpus.sample(
-            prompt=prompt, at_start=at_start, length=length, n=n, seed=seed, order=order, greedy=greedy
+            prompt=prompt,
+            at_start=at_start,
+            length=length,
+            n=n,
+            seed=seed,
+            order=order,
+            greedy=greedy,
+            temperature=temperature,
+            top_k=top_k,
+            top_p=top_p,
+            smoothing=smoothing,
+            k=k,
         )
         out.show(texts)

@@ -11,6 +11,9 @@ from luna_db.cli.output import Format, Output
 from luna_db.corpus import Corpus
 from luna_db.ingest.options import Reading
 
+# How a table prints a NULL token.
+END = {"token": "⟨end⟩"}
+
 _READING = "Reading the input"
 _OUTPUT = "Output"
 _RESOURCES = "Resources"
@@ -19,6 +22,10 @@ Db = Annotated[Path, Argument(metavar="DB", help="The database file.", show_defa
 Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
 Top = Annotated[int, Option(help="How many rows; 0 for all.")]
 AtStart = Annotated[bool, Option("--at-start", help="Take the text to begin a document.")]
+ModelOrder = Annotated[int | None, Option(help="Tokens of context, plus one. Default: the stored order.")]
+SMOOTHERS = "none, add-k, witten-bell, stupid-backoff or kneser-ney"
+Smoothing = Annotated[str, Option(help=f"{SMOOTHERS}.")]
+AddK = Annotated[float, Option("--k", help="What add-k adds to every count.")]
 
 Formats = Annotated[
     Format | None,

@@ -24,6 +24,8 @@ def show_receipt(done: str, receipt: Receipt) -> None:
     say(f"{done} in {receipt.seconds:.1f} s, {(receipt.size or 0) / 1e6:,.1f} MB")
     figures = {"documents": receipt.documents, "tokens": receipt.tokens, "types": receipt.types}
     figures |= {f"{n}-grams": distinct for n, distinct in enumerate(receipt.ngrams, 1)}
+    if settings.holdout:
+        figures["held out"] = receipt.held_out
     width = len(f"{max(figures.values()):,}")
     for name, figure in figures.items():
         unit = f" ({settings.unit}{', lower case' * settings.lowercase})" if name == "tokens" else ""

@@ -1,1 +1,1 @@
-"""Files in, documents out; documents in, token ids out. Nothing here writes to a database."""
+"""Files in, documents out; documents in, token ids out. Nothing here writes to a corpus."""

@@ -43,14 +43,16 @@ def joined(columns: Sequence[Sequence[str | None]]) -> Sequence[str | None]:
     return ["\n".join(filter(None, (cell.strip() for cell in row if cell))) for row in zip(*columns, strict=True)]
 
 
-def distinct_names(names: Iterable[tuple[int, str]], renamed: dict[str, str]) -> list[str]:
+def distinct_names(
+    names: Iterable[tuple[int, str]], renamed: dict[str, str], reserved: Sequence[str] = OUR_NAMES
+) -> list[str]:
     """Names that differ, in any letter case, from ours and each other. Changes are noted in `renamed`."""
     given = [(name.strip().replace("\0", ""), place) for place, name in names]
     in_use = {name.lower() for name, _ in given}
-    taken = set(OUR_NAMES)
+    taken = set(reserved)
     chosen = []
     for name, place in given:
-        stem = f"input_{name}" if name.lower() in OUR_NAMES else name or f"column_{place + 1}"
+        stem = f"input_{name}" if name.lower() in reserved else name or f"column_{place + 1}"
         new, number = stem, 1
         while new.lower() in taken or (new != name and new.lower() in in_use):
             number += 1

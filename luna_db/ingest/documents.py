@@ -5,10 +5,11 @@ Every reader hands over `Block`s of raw rows, and this module alone decides whic
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
+import numpy as np
 import pyarrow as pa
 
 from luna_db.errors import LunaError
@@ -67,6 +68,12 @@ def clean(text: str) -> str:
     text = text.strip()
     if text[:1] == "\ufeff":
         text = _LEADING.sub("", text, count=1)
+    return normalise(text)
+
+
+def normalise(text: str) -> str:
+    """What the macro `_luna_normalize` does to a phrase, at the speed that a corpus needs."""
+    text = text.lstrip("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return normalize("NFC", text)
@@ -95,3 +102,26 @@ def strings(values: Sequence[str | None], name: str) -> pa.Array:
     except UnicodeEncodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20]
         raise LunaError(f"{name} holds half of a surrogate pair, which is not text, in {near!a}. Remove it.") from None
+
+
+def numbered(tables: Iterable[pa.Table], last: int = 0) -> Iterator[pa.Table]:
+    for table in tables:
+        yield table.add_column(0, "doc_id", [np.arange(last + 1, last + len(table) + 1)])
+        last += len(table)
+
+
+def slices(tables: Iterable[pa.Table], size: int) -> Iterator[list[pa.Table]]:
+    """Regroup tables of any size into slices of about `size` bytes."""
+    gathered: list[pa.Table] = []
+    held = 0
+    for whole in tables:
+        pieces = max(-(-whole["text"].nbytes // size), 1)
+        rows = max(-(-len(whole) // pieces), 1)
+        for start in range(0, len(whole), rows):
+            gathered.append(whole.slice(start, rows))
+            held += gathered[-1].nbytes
+            if held >= size:
+                yield gathered
+                gathered, held = [], 0
+    if gathered:
+        yield gathered

@@ -49,7 +49,7 @@ def _words(texts: pa.Array) -> Encoded:
 
 
 def _characters(texts: pa.Array) -> Encoded:
-    points = np.frombuffer(str(_utf8(texts), "utf-8").encode("utf-32-le"), "<u4")
+    points = np.frombuffer(str(utf8(texts), "utf-8").encode("utf-32-le"), "<u4")
     pieces = pa.array(points).dictionary_encode()
     characters = pa.array(map(chr, pieces.dictionary.to_pylist()), pa.string())
     return Encoded(characters, pieces.indices.to_numpy(), _offsets(pc.utf8_length(texts)))
@@ -59,10 +59,11 @@ def _bytes(session: Session, texts: pa.Array) -> Encoded:
     if session.settings.lowercase:
         texts = _apply(session, "_luna_fold(item)", texts)
     every_byte = _apply(session, "_luna_byte(item)", pa.array(np.arange(255)))  # UTF-8 never has 0xFF
-    return Encoded(every_byte, np.frombuffer(_utf8(texts), np.uint8), _offsets(pc.binary_length(texts)))
+    return Encoded(every_byte, np.frombuffer(utf8(texts), np.uint8), _offsets(pc.binary_length(texts)))
 
 
-def _utf8(texts: pa.Array) -> pa.Buffer:
+def utf8(texts: pa.Array) -> pa.Buffer:
+    """All the texts, end to end."""
     whole = pa.ListArray.from_arrays([0, len(texts)], texts.cast(pa.string()))
     return pc.binary_join(whole, "")[0].as_buffer()
 

@@ -39,6 +39,8 @@ class Reader:
                 if len(table := to_table(block, account)):
                     yield table
         self._check_options_applied()
+        if not any(account.kept for account in self.accounts):
+            raise LunaError("the input has no documents: it is empty, or holds only blank rows. Give some text.")
 
     def _sources(self, scratch: Path | None) -> Iterator[tuple[Account, Iterable[Block]]]:
         for item in self._inputs:

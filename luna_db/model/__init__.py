@@ -1,1 +1,1 @@
-"""The counts as a language model, in numpy: rows, sampling and decoding."""
+"""The counts as a language model, in numpy: rows, smoothing, scoring, sampling and ARPA."""

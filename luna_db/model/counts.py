@@ -1,16 +1,21 @@
-"""Fetch counts by ids: one row for a small job, whole tables for a large one."""
+"""Fetch counts by ids: a few rows for a small job, whole tables for a large one."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
+from threading import Lock
+from typing import Any
 
 import numpy as np
 
-from luna_db.model.levels import Ints, Level, one_row
+from luna_db.errors import LunaError, require_choice
+from luna_db.model.levels import Ints, Level, running_totals
 from luna_db.model.rental import Rental
+from luna_db.model.smoothing import SMOOTHERS, Smoother
 from luna_db.model.vocabulary import Vocabulary
 from luna_db.settings import BOUNDARY
 from luna_db.store.session import Session
-from luna_db.store.statements import numbered
+from luna_db.store.statements import id_columns, numbered
 
 
 class Counts:
@@ -20,6 +25,10 @@ class Counts:
         self.vocabulary = Vocabulary(session)
         self._levels: list[Level] = []
         self._rental = Rental(rows_per_query=20_000)
+        self._discounts: dict[int, tuple[tuple[float, ...], ...]] = {}
+        # Continuation counts are fetched when first needed, perhaps by a worker thread.
+        self._reader = session.sibling()
+        self._connection_lock = Lock()
 
     @cached_property
     def width(self) -> int:
@@ -34,36 +43,65 @@ class Counts:
     def _cells(self) -> list[int]:
         return [cells for (cells,) in self.session.rows("SELECT cells FROM _luna.orders ORDER BY ngram_order")]
 
+    def smoother(self, name: str, order: int, k: float = 1.0) -> Smoother:
+        require_choice("--smoothing", name, SMOOTHERS)
+        if not (isinstance(k, int | float) and 0 < k * self.width < math.inf):
+            raise LunaError(f"--k cannot be {k!r}. Give a number above 0.")
+        if name == "kneser-ney" and order not in self._discounts:
+            self._discounts[order] = tuple(self.session.rows("SELECT 0::DOUBLE, d1, d2, d3 FROM discounts(?)", [order]))
+        return Smoother(name, order, self.width, float(k), self._discounts.get(order, ()))
+
     def worth_loading(self, order: int, queries: int = 1) -> bool:
         return self._rental.should_load(sum(self._cells[len(self._levels) : order]), queries)
 
     def row(self, context: Sequence[int]) -> Level:
         """What follows a context that is shorter than the stored order. An unseen one has no cells."""
         order = len(context) + 1
+        if order == 1:
+            return self.levels(1)[0]
         if self.worth_loading(order):
             levels, cell = self.levels(order), 0
             for level, token in zip(levels, context, strict=False):
                 cell = level.cell(cell, token)
             return levels[-1].row(cell)
-        where = numbered("w# = $#", range(1, order), " AND ") or "true"
-        return one_row(order, *self._read(order, where, context), self.width)
+        return self._read(order, "WHERE " + numbered("w# = $#", range(1, order), " AND "), list(context))
+
+    def rows(self, contexts: Ints) -> Level:
+        """The rows of several seen contexts, given as a matrix of ids in sorted order."""
+        order = contexts.shape[1] + 1
+        columns = id_columns(order - 1)
+        asked = dict(zip(columns.split(", "), contexts.astype(np.int32).T.copy(), strict=True))
+        asked["row"] = np.arange(len(contexts))
+        return self._read(order, f"JOIN _luna_asked USING ({columns}) ORDER BY row, w{order}", [], asked)
 
     def levels(self, order: int) -> list[Level]:
         """The whole tables up to an order. They are kept for later jobs."""
         while len(self._levels) < order:
-            n = len(self._levels) + 1
-            ids, counts = self._read(n, "true", ())
-            starts = _starts(self._levels[-1], counts) if n > 1 else np.array([0, len(ids)])
-            self._levels.append(Level(n, starts, ids, counts, self.width))
+            level = self._read(len(self._levels) + 1, "", [])
+            if self._levels:
+                level.starts = _starts(self._levels[-1], level.counts)
+            self._levels.append(level)
         return self._levels[:order]
 
-    def _read(self, order: int, where: str, values: Sequence[int]) -> tuple[Ints, Ints]:
-        kind = "INTEGER" if self.tokens < 2**30 else "BIGINT"
-        found = self.session.run(
-            f"SELECT w{order} AS id, count::{kind} AS count FROM _luna.counts_{order} WHERE {where}",
-            list(values),
-        ).fetchnumpy()
-        return found["id"], found["count"]
+    def _read(self, order: int, which: str, values: list[int], asked: dict[str, Ints] | None = None) -> Level:
+        """The cells that the clause `which` picks: as one row, or as one for each row of `asked`."""
+        kind = "INTEGER" if self.tokens < 2**29 else "BIGINT"
+
+        def fetch(columns: str, table: str) -> dict[str, Any]:
+            with self._connection_lock:
+                query = f"SELECT {columns} FROM _luna.{table}_{order} {which}"
+                return self._reader.arrays(query, values, **({"_luna_asked": asked} if asked else {}))
+
+        found = fetch(f"w{order} AS id, count::{kind} AS count{', row' if asked else ''}", "counts")
+        starts = found["row"].searchsorted(np.arange(len(asked["row"]) + 1)) if asked else [0, len(found["id"])]
+        return Level(
+            order,
+            np.asarray(starts),
+            found["id"],
+            found["count"],
+            self.width,
+            lambda: fetch("continuations", "repeats")["continuations"],
+        )
 
 
 def _starts(contexts: Level, counts: Ints) -> Ints:
@@ -72,5 +110,4 @@ def _starts(contexts: Level, counts: Ints) -> Ints:
     Both tables have the same sort order, and a row's counts add up to the count of its context.
     """
     continued = contexts.counts if contexts.order == 1 else contexts.counts * (contexts.ids != BOUNDARY)
-    ends = np.cumsum(counts, dtype=np.int64).searchsorted(np.cumsum(continued, dtype=np.int64), "right")
-    return np.concatenate([[0], ends])
+    return running_totals(counts).searchsorted(running_totals(continued))

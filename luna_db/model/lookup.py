@@ -10,8 +10,10 @@ import numpy as np
 from duckdb import DuckDBPyRelation
 
 from luna_db.model.counts import Counts
-from luna_db.model.levels import Ints
-from luna_db.model.vocabulary import Tokens, require_text
+from luna_db.model.distribution import Distributions
+from luna_db.model.draw import ranked
+from luna_db.model.smoothing import Smoother
+from luna_db.model.vocabulary import Tokens
 from luna_db.settings import BOUNDARY, UNKNOWN
 from luna_db.store.statements import id_columns
 
@@ -20,10 +22,7 @@ ROW_COLUMNS = {"token": "VARCHAR", "count": "BIGINT", "probability": "DOUBLE"}
 
 def count_phrases(counts: Counts, phrases: list[str]) -> DuckDBPyRelation:
     session = counts.session
-    token_lists = session.value(
-        "SELECT list_transform(?::VARCHAR[], lambda phrase: tokenize(phrase))",
-        [list(map(require_text, phrases))],
-    )
+    token_lists = counts.vocabulary.tokenize_all(phrases)
     all_ids = iter(counts.vocabulary.ids([token for tokens in token_lists for token in tokens]))
     found = [0] * len(phrases)
     by_length = defaultdict(list)
@@ -55,12 +54,18 @@ def next_row(counts: Counts, context: Tokens, top: int) -> DuckDBPyRelation:
     return counts.session.table(ROW_COLUMNS, tokens, found.tolist(), (found / max(row.counts.sum(), 1)).tolist())
 
 
-def ranked(ids: Ints, weights: Ints, top: int) -> Ints:
-    """The places of the `top` largest weights (all, for 0). Ties go in token order, with the end last."""
-    places = np.arange(len(ids))
-    if 0 < top < len(ids):
-        places = np.flatnonzero(weights >= np.partition(weights, -top)[-top])
-    return places[np.lexsort((ids[places] <= BOUNDARY, -weights[places]))][: top or None]
+def smoothed_row(counts: Counts, smoother: Smoother, context: Tokens, top: int) -> DuckDBPyRelation:
+    """Every token's probability, with the end and "unknown", beside its raw count after the context."""
+    context_ids = counts.vocabulary.ids(context)
+    probabilities = Distributions(counts, smoother).dense(context_ids)
+    row, found = counts.row(context_ids), np.zeros(counts.width, np.int64)
+    found[row.ids] = row.counts
+    ids = np.append(np.arange(counts.width - 1), UNKNOWN)
+    best = ids[ranked(ids, probabilities, top)]
+    tokens = counts.vocabulary.tokens(best.clip(BOUNDARY))
+    for place in np.flatnonzero(best == UNKNOWN):
+        tokens[place] = "⟨unknown⟩"
+    return counts.session.table(ROW_COLUMNS, tokens, found[best].tolist(), probabilities[best].tolist())
 
 
 def seen_ending(counts: Counts, context: Tokens) -> Tokens:

@@ -30,6 +30,10 @@ def render(unit: str, tokens: Sequence[str], prompt: str = "", prompt_tokens: Se
     return prompt.rstrip(" ") + rest if rest else prompt
 
 
+def token_bytes(unit: str, token: str) -> bytes:
+    return bytes([_BYTES[token]]) if unit == "byte" else token.encode()
+
+
 def render_cycle(unit: str, tokens: list[str]) -> str:
     """One period, turned if need be so that it does not start inside a character."""
     if unit == "byte":

@@ -5,14 +5,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
+import numpy as np
 from duckdb import DuckDBPyRelation
 
 from luna_db.errors import require_count
 from luna_db.model import walk
 from luna_db.model.counts import Counts
-from luna_db.model.draw import Wheel, fixed, wheel
-from luna_db.model.lookup import ranked
+from luna_db.model.distribution import Distributions
+from luna_db.model.draw import Shaping, Wheel, ranked, wheel
+from luna_db.model.levels import Ints
 from luna_db.model.render import render, render_cycle
+from luna_db.model.smoothing import Smoother
+
+# How many wheels of sparse rows, and how many cells in wheels of whole distributions, are kept for reuse.
+_SPARSE_WHEELS = 100_000
+_DENSE_CELLS = 10_000_000
+# Up to this many tokens, a whole distribution is as quick to build as a mixture, and quicker to draw from.
+_DENSE_WIDTH = 1_000
 
 
 @dataclass(frozen=True)
@@ -22,8 +31,9 @@ class Request:
     length: int
     n: int
     seed: int | None
-    order: int
     greedy: bool
+    smoother: Smoother
+    shaping: Shaping
 
     def __post_init__(self) -> None:
         require_count("--length", self.length, 0, 10**9)
@@ -49,18 +59,35 @@ def sample(counts: Counts, request: Request) -> DuckDBPyRelation:
 
 
 def _walks(counts: Counts, request: Request, prompt: walk.Context) -> Iterable[walk.Walk]:
-    order, texts, length = request.order, request.n, request.length
+    smoother, shaping, texts, length = request.smoother, request.shaping, request.n, request.length
+    order, raw = smoother.order, smoother.name == "none"
+    distributions = Distributions(counts, smoother)
 
-    def wheel_after(context: walk.Context) -> Wheel:
+    def weights_after(context: walk.Context) -> tuple[Ints, Ints]:
+        if not raw:
+            return np.arange(counts.width - 1), distributions.dense(context)[:-1]  # all but "unknown"
         # Back off from an unseen context. The empty one always has a row.
         row = next(row for start in range(len(context) + 1) if len((row := counts.row(context[start:])).ids))
-        if request.greedy:
-            return fixed(int(row.ids[ranked(row.ids, row.counts, 1)[0]]))
-        return wheel(row.ids, row.counts)
+        return row.ids, row.counts
+
+    def likeliest_after(context: walk.Context) -> int:
+        ids, weights = weights_after(context)
+        return int(ids[ranked(ids, weights, 1)[0]])
+
+    def wheel_after(context: walk.Context) -> Wheel:
+        return wheel(*shaping.apply(*weights_after(context)))
 
     if request.greedy:
-        return [walk.greedily(wheel_after, prompt, order, length)] * texts
+        return [walk.greedily(likeliest_after, prompt, order, length)] * texts
     seed = secrets.randbits(64) if request.seed is None else request.seed
-    if walk.fits_in_step(texts, length) and counts.worth_loading(order, texts * min(length, 50)):
+    if (
+        raw
+        and shaping.plain
+        and walk.fits_in_step(texts, length)
+        and counts.worth_loading(order, texts * min(length, 50))
+    ):
         return walk.in_step(counts.levels(order), prompt, texts, length, seed)
-    return walk.one_by_one(wheel_after, prompt, order, texts, length, seed)
+    if not raw and shaping.plain and smoother.normalised and counts.width > _DENSE_WIDTH:
+        return walk.one_by_one(distributions.wheel, prompt, order, texts, length, seed, _SPARSE_WHEELS)
+    room = _SPARSE_WHEELS if raw else _DENSE_CELLS // counts.width
+    return walk.one_by_one(wheel_after, prompt, order, texts, length, seed, room)

@@ -41,6 +41,15 @@ class Vocabulary:
         tokens: list[str] = self._session.value("SELECT tokenize(?)", [require_text(text)])
         return [None, *tokens] if at_start else tokens
 
+    def tokenize_all(self, texts: list[str]) -> list[list[str]]:
+        query = "SELECT list_transform(?::VARCHAR[], lambda typed_text: tokenize(typed_text))"
+        token_lists: list[list[str]] = self._session.value(query, [texts])
+        return token_lists
+
+    def load(self) -> None:
+        """Answer `ids` from memory from now on, which any thread may do."""
+        self._rental.should_load(0, len(self._ids))
+
     def ids(self, tokens: Tokens) -> list[int]:
         if self._worth_loading(len(tokens)):
             known = self._ids
@@ -65,7 +74,7 @@ class Vocabulary:
 
     @cached_property
     def _tokens(self) -> NDArray[np.object_]:
-        tokens = self._session.run("SELECT token FROM _luna.types").fetchnumpy()["token"]
+        tokens = self._session.arrays("SELECT token FROM _luna.types")["token"]
         return np.concatenate([np.array([None]), tokens])
 
     @cached_property

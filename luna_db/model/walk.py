@@ -16,7 +16,6 @@ from luna_db.settings import BOUNDARY
 
 Context = tuple[int, ...]
 _BLOCK = 1 << 22
-_CACHED_WHEELS = 200_000
 
 
 @dataclass
@@ -31,8 +30,9 @@ def _last(context: Context, size: int) -> Context:
 
 
 def one_by_one(
-    wheel_after: Callable[[Context], Wheel], prompt: Context, order: int, texts: int, length: int, seed: int
+    wheel_after: Callable[[Context], Wheel], prompt: Context, order: int, texts: int, length: int, seed: int, room: int
 ) -> Iterator[Walk]:
+    """`room` is the number of wheels that may be kept for reuse."""
     wheels: dict[Context, Wheel] = {}
     bits = np.random.PCG64(seed)
     random = np.random.Generator(bits)
@@ -46,7 +46,7 @@ def one_by_one(
             for uniform in uniforms.tolist():
                 spin = wheels.get(context)
                 if spin is None:
-                    if len(wheels) > _CACHED_WHEELS:
+                    if len(wheels) > room:
                         wheels.clear()
                     spin = wheels[context] = wheel_after(context)
                 token = spin(uniform)
@@ -59,7 +59,7 @@ def one_by_one(
         yield walk
 
 
-def greedily(wheel_after: Callable[[Context], Wheel], prompt: Context, order: int, length: int) -> Walk:
+def greedily(likeliest_after: Callable[[Context], int], prompt: Context, order: int, length: int) -> Walk:
     ids: list[int] = []
     first_seen: dict[Context, int] = {}
     context = _last(prompt, order - 1)
@@ -67,7 +67,7 @@ def greedily(wheel_after: Callable[[Context], Wheel], prompt: Context, order: in
         if len(ids) == length:
             return Walk(ids)
         first_seen[context] = len(ids)
-        token = wheel_after(context)(0.0)
+        token = likeliest_after(context)
         if token == BOUNDARY:
             return Walk(ids, ended=True)
         ids.append(token)

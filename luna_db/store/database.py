@@ -4,8 +4,9 @@ import re
 import shutil
 import tempfile
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import duckdb
 from duckdb import DuckDBPyConnection, DuckDBPyRelation, StatementType
@@ -70,6 +71,15 @@ class Database(Session):
     def replaced(self) -> bool:
         """Whether a newer file now has this one's name."""
         return self.path is not None and _identity(self.path) not in (None, self._identity)
+
+    def held_out(self) -> Iterator[Any] | None:
+        """Arrow tables of the holdout's texts, or None if there are none."""
+        if not self.value("SELECT holdout_documents FROM _luna.settings"):
+            return None
+        import pyarrow as pa
+
+        # On a connection of its own, so that this one stays free while the rows stream.
+        return map(pa.table, self.sibling().relation("SELECT text FROM holdout").to_arrow_reader(2048))
 
     def close(self) -> None:
         self.connection.close()

@@ -13,7 +13,7 @@ from luna_db.version import VERSION
 FORMAT_VERSION = 1
 
 
-def write_settings(connection: DuckDBPyConnection, settings: Settings, last_doc_id: int) -> None:
+def write_settings(connection: DuckDBPyConnection, settings: Settings, last_doc_id: int, held_out: int) -> None:
     connection.execute(
         statement("build/settings"),
         {
@@ -23,6 +23,8 @@ def write_settings(connection: DuckDBPyConnection, settings: Settings, last_doc_
             "ngram_order": int(settings.order),
             "lowercase": bool(settings.lowercase),
             "last_doc_id": last_doc_id,
+            "holdout": float(settings.holdout),
+            "holdout_documents": held_out,
         },
     )
 
@@ -41,7 +43,7 @@ def read_settings(connection: DuckDBPyConnection, path: Path, catalog: str | Non
         (values,) = cursor.fetchall()
         row = dict(zip(columns, values, strict=True))
         if row["format_version"] <= FORMAT_VERSION:
-            return Settings(row["unit"], row["ngram_order"], row["lowercase"])
+            return Settings(row["unit"], row["ngram_order"], row["lowercase"], row["holdout"])
     except (ValueError, KeyError, TypeError, LunaError) as error:
         raise LunaError(f"{path} is damaged: its settings are unreadable. Restore it from a copy.") from error
     raise LunaError(

@@ -1,18 +1,15 @@
-"""Run a build's statements side by side, and stop them all at Ctrl-C or the first failure.
+"""Run statements side by side, and stop them all at Ctrl-C or the first failure.
 
 A streaming window uses one core, so independent statements overlap. They run on worker threads,
 which leaves the main thread free to take a signal and interrupt them.
 """
 
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
-from duckdb import DuckDBPyConnection
-
-from luna_db.settings import Settings
-from luna_db.store.engine import CATALOG
 from luna_db.store.session import Session, Values
 
 T = TypeVar("T")
@@ -26,21 +23,14 @@ def query(text: str, values: Values = None) -> Job[Any]:
 
 
 class Jobs:
-    def __init__(
-        self,
-        connection: DuckDBPyConnection,
-        settings: Settings,
-        progress: Progress | None,
-        catalog: str = CATALOG,
-    ) -> None:
-        self.settings = settings
+    def __init__(self, session: Session, progress: Progress | None) -> None:
+        self.settings = session.settings
         self.progress: Progress = progress or (lambda step, done, total: None)
-        self.threads: int = connection.execute("SELECT current_setting('threads')").fetchall()[0][0]
-        self._sessions = [Session(connection.cursor(), settings) for _ in range(self.threads)]
+        self.threads: int = session.value("SELECT current_setting('threads')")
+        self._sessions = [session.sibling() for _ in range(self.threads)]
         self._idle: SimpleQueue[Session] = SimpleQueue()
-        for session in self._sessions:
-            session.run(f"USE {catalog}; SET enable_progress_bar = false")
-            self._idle.put(session)
+        for worker in self._sessions:
+            self._idle.put(worker)
         self._pool = ThreadPoolExecutor(self.threads)
         self._futures: list[Future[Any]] = []
 
@@ -67,6 +57,16 @@ class Jobs:
 
     def each(self, step: str, jobs: Iterable[Job[T]]) -> list[T]:
         return self.finish(step, [self.start(job) for job in jobs])
+
+    def in_order(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
+        """Each job's result, with only a few started ahead, so that memory stays bounded."""
+        running: deque[Future[T]] = deque()
+        for job in jobs:
+            running.append(self.start(job))
+            if len(running) > self.threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
 
     def run(self, step: str, text: str, values: Values = None) -> list[tuple[Any, ...]]:
         rows: list[tuple[Any, ...]] = self.each(step, [query(text, values)])[0]

@@ -23,6 +23,7 @@ def definition(name: str, settings: Settings) -> str:
     return statement(
         f"macros/{file}",
         order=settings.order,
+        holdout=float(settings.holdout),
         fold="lower" if settings.lowercase else "",
         between_tokens="' '" if settings.spaced else "''",
         context_ids=numbered("coalesce(max(id) FILTER (place = #), -2) AS c#", settings.orders),

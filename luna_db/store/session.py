@@ -1,5 +1,6 @@
 """Run queries on one connection to a corpus, with the package's macros at hand."""
 
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from luna_db.settings import Settings
 from luna_db.store.macros import Macros
+from luna_db.store.statements import identifier
 
 Values = Sequence[object] | Mapping[str, object] | None
 
@@ -16,6 +18,30 @@ class Session:
         self.connection = connection
         self.settings = settings
         self.macros = Macros(connection, settings)
+        self._scratch_prefixes = 0
+        self._unused_tables: list[str] = []
+
+    def sibling(self) -> "Session":
+        """Another connection to the same database, for another thread or a second open query."""
+        sibling = Session(self.connection.cursor(), self.settings)
+        catalog = identifier(self.value("SELECT current_database()"))
+        sibling.connection.execute(f"USE {catalog}.main; SET enable_progress_bar = false")
+        return sibling
+
+    def scratch_prefix(self) -> str:
+        """A fresh start for the names of temporary tables. Those that no relation reads any more are dropped."""
+        while self._unused_tables:
+            self.run(f"DROP TABLE IF EXISTS {self._unused_tables.pop()}")
+        self._scratch_prefixes += 1
+        return f"temp.main._luna_{self._scratch_prefixes}_"
+
+    def relation_over(self, scratch_tables: list[str], query: str) -> DuckDBPyRelation:
+        relation = self.connection.sql(query)
+        weakref.finalize(relation, self._unused_tables.extend, scratch_tables)
+        return relation
+
+    def arrays(self, query: str, values: Values = None, **tables: object) -> dict[str, Any]:
+        return self.run(query, values, **tables).fetchnumpy()
 
     def run(self, query: str, values: Values = None, **tables: object) -> DuckDBPyConnection:
         """Execute a statement. Each of `tables`, Arrow or a dict of arrays, is readable by its name."""

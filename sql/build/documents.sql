@@ -6,4 +6,5 @@
 CREATE TABLE documents (doc_id BIGINT, text VARCHAR USING COMPRESSION zstd, source VARCHAR ${other_columns});
 
 INSERT INTO documents BY NAME
-${staged};
+FROM (${staged})
+WHERE NOT _luna_held_out(text);

@@ -6,4 +6,6 @@ SELECT $format_version::INTEGER AS format_version,
        $unit::VARCHAR AS unit,
        $ngram_order::INTEGER AS ngram_order,
        $lowercase::BOOLEAN AS lowercase,
-       $last_doc_id::BIGINT AS last_doc_id;
+       $last_doc_id::BIGINT AS last_doc_id,
+       $holdout::DOUBLE AS holdout,
+       $holdout_documents::BIGINT AS holdout_documents;

@@ -1,5 +1,5 @@
 -- corpus_info: One row that describes the file: documents, tokens, types, unit, ngram_order, lowercase,
--- ngrams (the distinct n-grams of each order) and format_version.
+-- ngrams (the distinct n-grams of each order), holdout_documents and format_version.
 CREATE MACRO corpus_info() AS TABLE
 SELECT (SELECT count(*) FROM documents) AS documents,
        unigrams.total AS tokens,
@@ -8,6 +8,7 @@ SELECT (SELECT count(*) FROM documents) AS documents,
        settings.ngram_order,
        lowercase,
        (SELECT list(distinct_ngrams ORDER BY ngram_order) FROM _luna.orders) AS ngrams,
+       holdout_documents,
        format_version
 FROM _luna.settings, _luna.orders AS unigrams
 WHERE unigrams.ngram_order = 1;

@@ -1,0 +1,151 @@
+"""Commands that treat the counts as a language model, and measure it."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from luna_db.cli import options as shared
+from luna_db.cli.receipt import show_inputs
+from luna_db.cli.terminal import plural, progress, say, visible
+from luna_db.corpus import Corpus
+
+
+def sparsity(
+    db: shared.Db,
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="INPUT", help="Text whose n-grams to look for. May repeat. Default: the holdout, if any."),
+    ] = None,
+    split: shared.Split = None,
+    text_column: shared.TextColumn = None,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = "utf-8",
+    encoding_errors: shared.EncodingErrors = "strict",
+    multiline_cells: shared.MultilineCells = None,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+) -> None:
+    """Show how empty each order's table is.
+
+    Example: luna sparsity stories.duckdb --against other.txt
+    """
+    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
+    with shared.asking(db, format, output, against or ()) as (corpus, out):
+        with progress() as report:
+            answer = corpus.sparsity(against or None, progress=report, **reading)
+        show_inputs(corpus.accounts)
+        out.show(answer)
+
+
+def score(
+    db: shared.Db,
+    texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="Sentences to compare.")] = None,
+    file: Annotated[
+        list[str] | None, Option(metavar="INPUT", help="Score each document of a file or folder. May repeat.")
+    ] = None,
+    order: shared.ModelOrder = None,
+    smoothing: shared.Smoothing = "kneser-ney",
+    k: shared.AddK = 1.0,
+    as_document: Annotated[bool, Option("--as-document", help="Score a document's start and end too.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Give a row for each token.")] = False,
+    split: shared.Split = None,
+    text_column: shared.TextColumn = None,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = "utf-8",
+    encoding_errors: shared.EncodingErrors = "strict",
+    multiline_cells: shared.MultilineCells = None,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+) -> None:
+    """Say which sentence is likelier.
+
+    Example: luna score stories.duckdb "The cat sat." "Sat cat the."
+    """
+    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
+    with shared.asking(db, format, output, file or ()) as (corpus, out):
+        with progress() as report:
+            answer = corpus.score(
+                texts or None,
+                file=file or None,
+                order=order,
+                smoothing=smoothing,
+                k=k,
+                as_document=as_document,
+                explain=explain,
+                progress=report,
+                **reading,
+            )
+        show_inputs(corpus.accounts)
+        out.show(answer, shared.END)
+        if texts and not explain:
+            rows = answer.fetchall()
+            _hint_at_unknown_tokens(corpus, rows)
+            for text in dict.fromkeys(text for text, log10, *_ in rows if log10 == float("-inf")):
+                steps = corpus.score(text, order=order, smoothing=smoothing, as_document=as_document, explain=True)
+                (ngram,), *_ = steps.filter("probability = 0").project("ngram").fetchall()
+                say(f'hint: "{visible(text)}" has probability 0, because "{visible(ngram)}" never occurs.')
+
+
+def _hint_at_unknown_tokens(corpus: Corpus, rows: list[tuple[str, float, int, int, float]]) -> None:
+    with_unknown = [row[1:4] for row in set(rows) if row[3]]
+    advice = " A build with --unit char can tell them apart." if corpus.settings.spaced else ""
+    if any(alike > 1 and figures[0] > float("-inf") for figures, alike in Counter(with_unknown).items()):
+        say(f"hint: texts that differ only in unknown tokens score the same, so the comparison says nothing.{advice}")
+    elif len(rows) > 1 and with_unknown:
+        unknown = plural(sum(row[3] for row in rows), "unknown token")
+        say(f"hint: the comparison rests partly on {unknown}, and the model scores all such tokens alike.{advice}")
+
+
+def evaluate(
+    db: shared.Db,
+    inputs: Annotated[
+        list[str] | None, Argument(metavar="[INPUT]...", help="Text that the corpus lacks. Default: the holdout.")
+    ] = None,
+    order: Annotated[list[int] | None, Option(help="May repeat. Default: the stored order.")] = None,
+    smoothing: Annotated[list[str] | None, Option(help=f"{shared.SMOOTHERS} (the default). May repeat.")] = None,
+    k: shared.AddK = 1.0,
+    split: shared.Split = None,
+    text_column: shared.TextColumn = None,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = "utf-8",
+    encoding_errors: shared.EncodingErrors = "strict",
+    multiline_cells: shared.MultilineCells = None,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+) -> None:
+    """Measure models: perplexity and bits per byte.
+
+    Example: luna evaluate stories.duckdb other.txt --order 2 --order 3
+    """
+    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
+    with shared.asking(db, format, output, inputs or ()) as (corpus, out):
+        with progress() as report:
+            answer = corpus.evaluate(
+                inputs or None,
+                order=order or None,
+                smoothing=smoothing or "kneser-ney",
+                k=k,
+                progress=report,
+                **reading,
+            )
+        show_inputs(corpus.accounts)
+        out.show(answer)
+        free = ["spacing"] * corpus.settings.spaced + ["letter case"] * corpus.settings.lowercase
+        if free:
+            say(f"hint: this model does not predict {' or '.join(free)}, which bits_per_byte therefore leaves out.")
+
+
+def export(
+    db: shared.Db,
+    out: Annotated[Path, Argument(metavar="OUT.arpa", help="The file to write; compressed if it ends in .gz.")],
+    order: shared.ModelOrder = None,
+) -> None:
+    """Write the Kneser-Ney model as ARPA, for KenLM.
+
+    Example: luna export stories.duckdb stories.arpa
+    """
+    with Corpus.open(db) as corpus, progress() as report:
+        sizes = corpus.export(out, order=order, progress=report).fetchall()
+    say(f"Wrote {out}: {plural(sum(size for _, size in sizes), 'n-gram')} up to order {len(sizes)}")
