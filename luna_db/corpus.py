@@ -40,14 +40,14 @@ PathLike = str | os.PathLike[str]
 class Corpus:
     """A database of n-gram counts. Get one from `build`, `from_texts` or `open`."""
 
-    def __init__(self, database: Database, resources: Resources, receipt: Receipt | None = None) -> None:
-        self._open: Database | None = database
+    def __init__(self, database: Database | Path, resources: Resources, receipt: Receipt | None = None) -> None:
+        self._open = database if isinstance(database, Database) else None
         # Connections to files that have since been replaced. Each lasts while a relation still reads it.
         self._superseded: WeakSet[DuckDBPyConnection] = WeakSet()
         self._closed = False
         self._resources = resources
         self._model: Counts | None = None
-        self.path = database.path
+        self.path = database.path if isinstance(database, Database) else database.absolute()
         self.receipt = receipt
         # What became of each input of the last `score`, `evaluate` or `sparsity`.
         self.accounts: list[Account] = []
@@ -86,11 +86,10 @@ class Corpus:
         settings, work = Settings(unit, order, lowercase, holdout), files.Work(Resources(memory, threads), progress)
         if path is None:
             database, receipt = files.build_in_memory(settings, _reader(inputs, texts, reading), work)
-        else:
-            path = Path(path).expanduser()
-            receipt = files.build(path, settings, _reader(inputs, texts, reading, path), work, force=force)
-            database = Database.open(path, work.resources)
-        return cls(database, work.resources, receipt)
+            return cls(database, work.resources, receipt)
+        path = Path(path).expanduser()
+        receipt = files.build(path, settings, _reader(inputs, texts, reading, path), work, force=force)
+        return cls(path, work.resources, receipt)  # opened when it is first asked something
 
     @classmethod
     def from_texts(cls, texts: Any, *, path: PathLike | None = None, **options: Any) -> Self:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from luna_db import Corpus, bundle
-from luna_db.cli import run
+from luna_db.cli.app import run
 from luna_db.ingest import documents
 from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader

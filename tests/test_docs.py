@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from luna_db.cli import COMMANDS
+from luna_db.cli.app import COMMANDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

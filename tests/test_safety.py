@@ -75,7 +75,7 @@ def test_a_failed_build_leaves_nothing_behind(old, step, failure):
 # Runs a command, and kills itself at the given call of anything that runs SQL or touches a file.
 KILL_AT = """
     import itertools, os, signal, sys, threading
-    from luna_db.cli import run
+    from luna_db.cli.app import run
     import luna_db.build.files
     calls, target = itertools.count(1), int(sys.argv[1])
     def watch(frame, event, function):

@@ -6,11 +6,11 @@ would be simpler, but would leave the text of removed documents in its free bloc
 
 import re
 
-from luna_db.build.publish import definitions, views
+from luna_db.build.publish import views
 from luna_db.store import macros
 from luna_db.store.engine import CATALOG
 from luna_db.store.session import Session
-from luna_db.store.statements import identifier, literal
+from luna_db.store.statements import identifier, literal, statement
 
 _OUR_TABLES = re.compile(r"settings|orders|positions|spans|types|(counts|repeats)_\d+")
 
@@ -21,17 +21,22 @@ def _is_ours(session: Session, schema: str, name: str) -> bool:
     return schema == "main" and name in session.settings.text_tables
 
 
-def carry_definitions(session: Session, old: str) -> None:
+def carry_definitions(session: Session, old: str) -> set[str]:
+    """Returns the names of the user's views and macros."""
     session.run(f"COPY FROM DATABASE {old} TO {CATALOG} (SCHEMA)")
     ours = macros.names() | {name for name, _ in views(session.settings)}
-    for kind, name, comment in definitions(session, old):
+    theirs = set()
+    for kind, name, comment in session.rows(statement("build/definitions"), {"catalog": old}):
         # Redefining one of ours clears its comment.
         if name in ours and comment is not None:
             session.run(f"DROP {kind} {CATALOG}.main.{name}")
+        else:
+            theirs.add(name)
     session.run("DROP VIEW IF EXISTS _luna.labels; DROP VIEW IF EXISTS _luna.cells")
     for schema, name in _tables(session, CATALOG):
         if _is_ours(session, schema, name):
             session.run(f"DROP TABLE {schema}.{name}")
+    return theirs
 
 
 def carry_contents(session: Session, old: str) -> None:

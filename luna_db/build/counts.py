@@ -5,14 +5,16 @@ and `_luna.orders`. Once the windows are sorted, the occurrences of any n-gram a
 """
 
 from luna_db.build.keys import Keys
-from luna_db.store.jobs import Jobs, query
+from luna_db.store.jobs import Job, Jobs, query
+from luna_db.store.session import Session
 from luna_db.store.statements import id_columns, numbered, statement
 
 # Windows this narrow repeat so often that merging equal ones first is cheaper than sorting them all.
 TALLY_BITS = 48
 
 
-def write_counts(jobs: Jobs, slices: list[range]) -> None:
+def write_counts(jobs: Jobs, slices: list[range], then: Job[None]) -> None:
+    """`then` runs once the counts and types exist, beside the last steps."""
     order = jobs.settings.order
     longest_first = jobs.settings.orders[::-1]
     keys = Keys(order, jobs.run("Sliding the window", "SELECT count(*) FROM memory.dictionary")[0][0])
@@ -20,8 +22,12 @@ def write_counts(jobs: Jobs, slices: list[range]) -> None:
     jobs.each("Counting n-grams", (query(_counts(keys, n)) for n in longest_first))
     jobs.run("Counting continuations", "DROP VIEW memory.runs; DROP TABLE memory.sorted")
     jobs.run("Counting continuations", statement("build/orders"))
-    steps = [_summary(n, order) for n in longest_first]
-    jobs.each("Counting continuations", map(query, [*steps, statement("build/types")]))
+
+    def name_the_tokens(session: Session) -> None:
+        session.run(statement("build/types"))
+        then(session)
+
+    jobs.each("Counting continuations", [name_the_tokens, *(query(_summary(n, order)) for n in longest_first)])
 
 
 def _sort_windows(jobs: Jobs, keys: Keys, slices: list[range]) -> None:

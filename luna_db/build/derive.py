@@ -28,6 +28,7 @@ class Kept:
 
     table: str
     last_doc_id: int
+    users_definitions: set[str]
 
 
 def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, kept: Kept | None = None) -> Receipt:
@@ -61,20 +62,24 @@ def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, ke
         raise LunaError(
             "--holdout set every document aside, and left none to count. Give more text or a smaller share."
         )
-    write_counts(jobs, row_ids)
-    jobs.finish("Writing documents", [written])
     write_settings(session.connection, settings, last_doc_id, seen - documents)
-    jobs.each("Adding views and macros", [publish])
-    jobs.run("Adding views and macros", "DROP TABLE memory.dictionary")
+
+    hints = []
+
+    def finish(worker: Session) -> None:
+        written.result()
+        publish(worker, kept.users_definitions if kept else set())
+        if settings.spaced and worker.value(statement("build/unspaced")):
+            hints.append(
+                "this text seems to have no spaces between words, so phrases became tokens. Build with --unit char."
+            )
+
+    write_counts(jobs, row_ids, then=finish)
 
     orders = session.rows("SELECT total, distinct_ngrams FROM _luna.orders ORDER BY ngram_order")
     ngrams = [distinct for _, distinct in orders]
-    receipt = Receipt(settings, documents, orders[0][0], ngrams, reader.accounts if reader else [], seen - documents)
-    if settings.spaced and session.value(statement("build/unspaced")):
-        receipt.hints.append(
-            "this text seems to put no spaces between words, so whole phrases became tokens. Build with --unit char."
-        )
-    return receipt
+    accounts = reader.accounts if reader else []
+    return Receipt(settings, documents, orders[0][0], ngrams, accounts, seen - documents, hints=hints)
 
 
 def _write_documents(stage: Stage, session: Session) -> None:

@@ -134,8 +134,8 @@ class _Draft:
             rows = " UNION ALL BY NAME ".join(f"FROM {OLD}.main.{table} {clause}" for table, clause in keep.items())
             in_order = rows if keep == {"documents": ""} else f"FROM ({rows}) ORDER BY doc_id"
             session.run(f"CREATE VIEW memory.kept AS {in_order}")
-            kept = Kept("memory.kept", session.value(f"SELECT last_doc_id FROM {OLD}._luna.settings"))
-            carry_definitions(session, OLD)
+            last_doc_id = session.value(f"SELECT last_doc_id FROM {OLD}._luna.settings")
+            kept = Kept("memory.kept", last_doc_id, carry_definitions(session, OLD))
         with Jobs(session, self._work.progress) as jobs:
             receipt = derive(session, jobs, self._folder, reader, kept)
             if kept:

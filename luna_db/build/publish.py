@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from luna_db.settings import Settings
 from luna_db.store import macros
-from luna_db.store.engine import CATALOG
 from luna_db.store.session import Session
 from luna_db.store.statements import header, id_columns, identifier, literal, numbered, statement
 
@@ -38,10 +37,9 @@ def views(settings: Settings) -> Iterator[tuple[str, str]]:
             )
 
 
-def publish(session: Session) -> None:
+def publish(session: Session, theirs: set[str]) -> None:
+    """`theirs` names the views and macros that the user has redefined, which are left as they are."""
     settings = session.settings
-    # A view or a macro that the user has redefined is already here, and stays theirs.
-    theirs = {name for _, name, _ in definitions(session, CATALOG)}
     session.run("BEGIN")
     session.run(statement("views/labels"))
     session.run(statement("views/cells", every_order=_every_order(settings)))
@@ -51,11 +49,6 @@ def publish(session: Session) -> None:
             comment(session, "VIEW", name, text)
     macros.Macros(session.connection, settings).store_all(but=theirs)
     session.run("COMMIT")
-
-
-def definitions(session: Session, catalog: str) -> list[tuple[str, str, str | None]]:
-    """The kind, name and comment of each view and macro in a file's main schema."""
-    return session.rows(statement("build/definitions"), {"catalog": catalog})
 
 
 def _every_order(settings: Settings) -> str:

@@ -1,78 +1,38 @@
-"""The `luna` command: the only code that prints. Results go to stdout, and all else to stderr."""
+"""The `luna` command: the only code that prints. Results go to stdout, and all else to stderr.
 
+This module sets up the process, which the library must not do to a user's program.
+"""
+
+import gc
 import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from typing import Annotated, Any, NoReturn
-
-import typer
-
-from luna_db.cli import ask, change, demo, generate, measure
-from luna_db.cli.terminal import say
-from luna_db.errors import LunaError
-from luna_db.store.engine import explained
-from luna_db.version import VERSION
-
-COMMANDS: dict[str, list[Any]] = {
-    "Make a database": [demo.demo, change.build, change.add, change.remove],
-    "Ask it": [ask.info, ask.count, ask.next_, ask.top, ask.sql],
-    "Use it as a language model": [generate.sample, measure.sparsity, measure.score, measure.evaluate, measure.export],
-}
-
-app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
-for family, commands in COMMANDS.items():
-    for command in commands:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=family)(command)
+from typing import NoReturn
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"luna-db {VERSION}")
-        raise typer.Exit
+class _NoPandas:
+    """Arrow imports pandas if it can, which costs a quarter of a second. No command uses it."""
 
-
-@app.callback()
-def luna(
-    version: Annotated[
-        bool,
-        typer.Option("--version", help="Show the version and exit.", callback=_show_version, is_eager=True),
-    ] = False,
-) -> None:
-    """Turn a text corpus into one DuckDB file of n-gram counts; query it and sample from it.
-
-    Start with: luna demo
-    """
-
-
-def run(arguments: Sequence[str]) -> int:
-    """Run one command line, and return its exit status."""
-    try:
-        with explained():
-            status = app(list(arguments) or ["--help"], prog_name="luna", standalone_mode=False)
-            sys.stdout.flush()
-    except LunaError as error:
-        say(f"error: {error}")
-        return 1
-    except typer.TyperException as error:
-        message = error.format_message() if hasattr(error, "format_message") else str(error)
-        context = getattr(error, "ctx", None)
-        say(f"error: {' '.join(message.split())} See: {context.command_path if context else 'luna'} --help")
-        return 2
-    except (KeyboardInterrupt, typer.Abort):
-        status = 130
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    if status == 130:
-        say("error: interrupted.")
-    return status or 0
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
 
 
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.meta_path.insert(0, _NoPandas())
+    # numpy's matrix threads would spin on a core at start-up, and nothing here multiplies matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and readers make millions of small objects and no cycles, so looking often is wasted time.
+    gc.set_threshold(1_000_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` cleans up, as Ctrl-C does
-    sys.exit(run(sys.argv[1:]))
+    try:
+        from luna_db.cli.app import run
+    except KeyboardInterrupt:
+        sys.exit(130)
+    status = run(sys.argv[1:])
+    gc.freeze()  # spares the interpreter a last collection
+    sys.exit(status)

@@ -1,7 +1,7 @@
 """Read CSV and TSV, so that every line is part of exactly one row or causes an error.
 
-The standard `csv` module parses each row, strictly. Where it balks at a stray quote, the line
-is one row if it splits into the right number of cells, of which only well-formed ones are unquoted.
+A line is split into cells, of which only well-formed ones are unquoted. If that leaves a quote open,
+the standard `csv` module tries it as a row that spans lines; where that fails, the quote was a stray one.
 """
 
 import csv
@@ -17,7 +17,7 @@ from luna_db.ingest.documents import Block, strings
 from luna_db.ingest.header import NO_DELIMITER, Header, find_header
 from luna_db.ingest.text import Text
 
-_QUOTED = r'"((?:[^"]++|"")*+)"'
+_QUOTED = r'"([^"]*+(?:""[^"]*+)*+)"'
 _NAMES = {",": "CSV", "\t": "TSV", NO_DELIMITER: "one column"}
 
 
@@ -113,15 +113,14 @@ class _Parser:
             line, taken = lines[at], 1
             if '"' not in line and not header.padded:
                 cells = line.split(header.delimiter)
-            elif self._single_lines:
-                cells = self._split(line)
             else:
-                parsed = self._strictly(lines, at, more=more)
-                if parsed is None:
-                    break
-                cells, taken = parsed
+                cells, well_formed = self._split(line)
+                if not (well_formed or self._single_lines):
+                    if (parsed := self._strictly(lines, at, more=more)) is None:
+                        break
+                    cells, taken = parsed
             if len(cells) != self._width or cells == header.names:
-                cells = self._fit(cells, line, at)
+                cells = self._fit(cells, at)
             if cells:
                 rows.append(cells)
                 self._recent.append(cells)
@@ -143,22 +142,26 @@ class _Parser:
                 raise documents.too_large(self._text.file.name) from None
             if "end of data" in str(error) and more:
                 return None
-            return self._split(lines[at]), 1
-        if reader.line_num > 1 and len(cells) != self._width and len(self._split(lines[at])) == self._width:
-            return self._split(lines[at]), 1
+            return self._split(lines[at])[0], 1
+        if reader.line_num > 1 and len(cells) != self._width and len(self._split(lines[at])[0]) == self._width:
+            return self._split(lines[at])[0], 1
         if reader.line_num > 1 and self._text.options.multiline_cells is None:
             self._check_one_row(lines[at : at + reader.line_num], at)
         return cells, reader.line_num
 
-    def _split(self, line: str) -> list[str]:
+    def _split(self, line: str) -> tuple[list[str], bool]:
+        """A line's cells, and whether every quote that opens a cell also closes it."""
         if self._literal_tabs:
-            return [_unquoted(cell) if cell[:1] == '"' else cell for cell in line.split("\t")]
-        cells = self._cell.findall(self._header.delimiter + line)
-        return [quoted.replace('""', '"') or bare for quoted, bare in cells]
+            return [_unquoted(cell) if cell[:1] == '"' else cell for cell in line.split("\t")], True
+        cells, well_formed = [], True
+        for quoted, bare in self._cell.findall(self._header.delimiter + line):
+            cells.append(bare or quoted.replace('""', '"'))
+            well_formed = well_formed and bare[:1] != '"'
+        return cells, well_formed
 
     def _check_one_row(self, lines: list[str], at: int) -> None:
         """Two stray quotes look just like a cell that spans lines. Refuse if each line is also a likely row."""
-        rows = [self._split(line) for line in lines if line.strip()]
+        rows = [self._split(line)[0] for line in lines if line.strip()]
         if self._width == 1 or any(len(row) != self._width for row in rows):
             return
         if any(self._fits_column(place, cells) for place, cells in enumerate(zip(*rows, strict=True))):
@@ -175,7 +178,7 @@ class _Parser:
         numbered = all(re.search(r"\d", cell) for cell in cells)
         return numbered or len(cells) > 3 or len(set(cells)) == 1 or set(cells) <= {row[place] for row in self._recent}
 
-    def _fit(self, cells: list[str], line: str, at: int) -> list[str]:
+    def _fit(self, cells: list[str], at: int) -> list[str]:
         """Deal with a row that is not an ordinary one: count it as skipped, trim it, or refuse it."""
         skipped = self._text.account.skipped
         if not any(map(str.strip, cells)):
@@ -188,8 +191,6 @@ class _Parser:
             return cells[: self._width]
         if len(cells) < self._width and not any(map(str.strip, self._header.names[len(cells) :])):
             return cells + [""] * (self._width - len(cells))
-        if len(mended := self._split(line)) == self._width:
-            return mended
         raise LunaError(
             f"{self._text.file.name}, line {self._line + at + 1}, has {len(cells)} "
             f"{'cell' if len(cells) == 1 else 'cells'} where the header has {self._width}. Put double quotes around "

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from unicodedata import normalize
 
 import numpy as np
@@ -16,7 +17,7 @@ from luna_db.errors import LunaError
 
 MAX_DOCUMENT_CHARACTERS = 250_000_000
 # How much text a reader gathers before it hands a block over.
-BLOCK_CHARACTERS = 2_000_000
+BLOCK_CHARACTERS = 1_000_000
 
 # Marks, in its metadata, a table whose other columns are still the text of a delimited file.
 UNTYPED = b"untyped"
@@ -64,24 +65,20 @@ def too_large(name: str) -> LunaError:
     )
 
 
-def clean(text: str) -> str:
-    text = text.strip()
-    if text[:1] == "\ufeff":
-        text = _LEADING.sub("", text, count=1)
-    return normalise(text)
-
-
-def normalise(text: str) -> str:
+def normalised(texts: Sequence[str | None], *, trim: bool) -> list[str]:
     """What the macro `_luna_normalize` does to a phrase, at the speed that a corpus needs."""
-    text = text.lstrip("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return normalize("NFC", text)
+    found = [text or "" for text in texts]
+    whole = "".join(found)
+    if "\ufeff" in whole:
+        found = [_LEADING.sub("", text, count=1) if trim else text.lstrip("\ufeff") for text in found]
+    if "\r" in whole:
+        found = [text.replace("\r\n", "\n").replace("\r", "\n") for text in found]
+    return list(map(partial(normalize, "NFC"), map(str.strip, found) if trim else found))
 
 
 def to_table(block: Block, account: Account) -> pa.Table:
     """Normalise a block and drop its empty rows, counting both kinds."""
-    cleaned = [clean(text) if text else "" for text in block.texts]
+    cleaned = normalised(block.texts, trim=True)
     kept = list(filter(None, cleaned))
     if max(map(len, kept), default=0) > MAX_DOCUMENT_CHARACTERS:
         raise too_large(account.name)
@@ -111,17 +108,17 @@ def numbered(tables: Iterable[pa.Table], last: int = 0) -> Iterator[pa.Table]:
 
 
 def slices(tables: Iterable[pa.Table], size: int) -> Iterator[list[pa.Table]]:
-    """Regroup tables of any size into slices of about `size` bytes."""
+    """Regroup tables of any size into slices of about `size` bytes. The first are smaller, so that work starts soon."""
     gathered: list[pa.Table] = []
-    held = 0
+    held, wanted = 0, size // 4
     for whole in tables:
         pieces = max(-(-whole["text"].nbytes // size), 1)
         rows = max(-(-len(whole) // pieces), 1)
         for start in range(0, len(whole), rows):
             gathered.append(whole.slice(start, rows))
             held += gathered[-1].nbytes
-            if held >= size:
+            if held >= wanted:
                 yield gathered
-                gathered, held = [], 0
+                gathered, held, wanted = [], 0, min(wanted + size // 8, size)
     if gathered:
         yield gathered

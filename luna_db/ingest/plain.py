@@ -16,7 +16,7 @@ NAMED_SPLITS = {
 }
 
 # While looking for a separator, this many blocks are kept, to save unpacking and decoding them again.
-_KEPT_BLOCKS = 64
+_KEPT_BLOCKS = 128
 _SAMPLE_LINES = 10_000
 
 
@@ -47,7 +47,7 @@ def _choose(text: Text) -> tuple[str, Iterable[list[str]]]:
         complete = len(kept) < _KEPT_BLOCKS
         if complete:
             kept.append(lines)
-        if any(_bare(line) == END_OF_TEXT for line in lines if END_OF_TEXT in line):
+        if END_OF_TEXT in [_bare(line) for line in lines if END_OF_TEXT in line]:
             split = END_OF_TEXT
             break
     split = split or ("paragraph" if is_hard_wrapped(sample) else "line")

@@ -87,10 +87,13 @@ class Counts:
         """The cells that the clause `which` picks: as one row, or as one for each row of `asked`."""
         kind = "INTEGER" if self.tokens < 2**29 else "BIGINT"
 
+        # The level keeps `fetch`. If that held `self`, the cycle would keep a replaced file open.
+        reader, lock = self._reader, self._connection_lock
+
         def fetch(columns: str, table: str) -> dict[str, Any]:
-            with self._connection_lock:
+            with lock:
                 query = f"SELECT {columns} FROM _luna.{table}_{order} {which}"
-                return self._reader.arrays(query, values, **({"_luna_asked": asked} if asked else {}))
+                return reader.arrays(query, values, **({"_luna_asked": asked} if asked else {}))
 
         found = fetch(f"w{order} AS id, count::{kind} AS count{', row' if asked else ''}", "counts")
         starts = found["row"].searchsorted(np.arange(len(asked["row"]) + 1)) if asked else [0, len(found["id"])]

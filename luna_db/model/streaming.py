@@ -11,7 +11,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyRelation
 
 from luna_db.ingest.columns import distinct_names
-from luna_db.ingest.documents import normalise, numbered, slices, strings
+from luna_db.ingest.documents import normalised, numbered, slices, strings
 from luna_db.ingest.encode import Encoded, encode
 from luna_db.ingest.stage import Stage
 from luna_db.model.counts import Counts
@@ -75,7 +75,7 @@ class Stream:
 def score_texts(stream: Stream, smoother: Smoother, texts: list[str]) -> DuckDBPyRelation:
     """Score many typed texts. Unlike documents, they are not trimmed, and none is skipped."""
     groups = [texts[start : start + 2000] for start in range(0, len(texts), 2000)]
-    normal = (pa.table({"text": strings(list(map(normalise, group)), "a text")}) for group in groups)
+    normal = (pa.table({"text": strings(normalised(group, trim=False), "a text")}) for group in groups)
     found = stream.map(partial(_scores, smoother), normal)
     table = pa.concat_tables(figures for _, figures in found)
     typed = pa.chunked_array(strings(group, "a text") for group in groups)

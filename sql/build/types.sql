@@ -1,6 +1,11 @@
 -- _luna.types: one row per token type, sorted by id and so by token.
-CREATE TABLE _luna.types AS
+-- The text is not compressed, because every question looks tokens up in it.
+CREATE TABLE _luna.types (id INTEGER, token VARCHAR USING COMPRESSION uncompressed, count BIGINT, documents BIGINT);
+
+INSERT INTO _luna.types
 SELECT id, token, count, documents
 FROM memory.dictionary
 JOIN _luna.counts_1 ON w1 = id
 ORDER BY id;
+
+DROP TABLE memory.dictionary;
