@@ -362,10 +362,8 @@ class Corpus:
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:
-    return [
-        require_text(text)
-        for text in (texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts])
-    ]
+    listed = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]
+    return listed if set(map(type, listed)) == {str} else list(map(require_text, listed))
 
 
 def _reader(inputs: Any, texts: Any, reading: Reading, database: Path | None = None) -> Reader:

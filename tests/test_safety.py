@@ -211,17 +211,25 @@ def test_another_programs_lock_is_named_and_its_commits_survive_its_crash(luna, 
     assert listing() == ["c.duckdb", "new.txt"]
 
 
-def test_no_other_program_can_commit_during_an_add(old):
-    refusals = []
+@posix
+@pytest.mark.parametrize("lock_lost", [False, True])
+def test_another_programs_commit_during_an_add_is_refused_or_kept(old, lock_lost):
+    complaints = []
 
     def try_to_write(step, done, total):
-        if step == "Saving" and not refusals:
-            refusals.append(python(HOLD, "write", stdin=subprocess.DEVNULL).communicate()[1])
+        if step == "Saving" and not complaints:
+            if lock_lost:
+                Path("c.duckdb").read_bytes()
+            complaints.append(python(HOLD, "write", stdin=subprocess.PIPE).communicate("\n")[1])
 
     with Corpus.open("c.duckdb") as corpus:
-        earlier = [corpus.info()]
-        corpus.add(".", progress=lambda *step: (earlier.clear(), try_to_write(*step)))
-    assert "lock" in refusals[0]
+        if lock_lost:
+            with pytest.raises(LunaError, match="another program wrote"):
+                corpus.add("new.txt", progress=try_to_write)
+            assert corpus.sql("FROM notes").fetchall() == [("mine",), ("late",)]
+        else:
+            corpus.add(".", progress=try_to_write)
+            assert "lock" in complaints[0]
 
 
 def test_a_writer_in_this_process_stops_a_rebuild(old):

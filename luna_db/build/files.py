@@ -92,7 +92,7 @@ class _Draft:
         self._folder = folder
         self._work = work
         self._started = time.perf_counter()
-        self._holds_old = False
+        self._old_state: object = None
 
     @classmethod
     @contextmanager
@@ -121,8 +121,25 @@ class _Draft:
                 f"{self._path} is open for writing in this process, and replacing it would lose that "
                 "connection's changes. Close the connection first."
             ) from error
-        self._holds_old = True
+        self._old_state = self._state()
         return settings
+
+    def _state(self) -> object:
+        if not self._path.exists():
+            return None
+        status = self._path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, log_of(self._path).exists()
+
+    def _check_old_untouched(self) -> None:
+        """A process loses its lock on a file when it closes any handle to it. So lock again, and look."""
+        before = self._old_state
+        if before is not None and self._state() == before:
+            self.connection.execute(f"DETACH {OLD}")
+            self.hold_old()
+        if self._state() != before:
+            raise LunaError(f"another program wrote {self._path} meanwhile, so it was left alone. Try again.")
+        if before is not None and engine.LOCKS_BLOCK_RENAMING:
+            self.connection.execute(f"DETACH {OLD}")
 
     def finish(self, settings: Settings, reader: Reader | None, keep: dict[str, str] | None = None) -> Receipt:
         """`keep` names the old tables whose rows are handed on, each with a clause that filters them."""
@@ -142,10 +159,7 @@ class _Draft:
                 jobs.each("Copying your own tables", [lambda worker: carry_contents(worker, OLD)])
             jobs.run("Saving", f"CHECKPOINT {CATALOG}")
         session.run(f"USE memory; DETACH {CATALOG}")
-        if self._path.exists() and not self._holds_old:
-            raise LunaError(f"{self._path} appeared during the build, and was left alone. Choose another name.")
-        if self._holds_old and engine.LOCKS_BLOCK_RENAMING:
-            session.run(f"DETACH {OLD}")
+        self._check_old_untouched()
         receipt.path, receipt.size = self._path, file.stat().st_size
         # A log that outlived its database would stop the new one from opening.
         log_of(self._path).unlink(missing_ok=True)

@@ -41,7 +41,7 @@ class _Column:
 
 
 def _decimal(value: float) -> str:
-    if value == 0 or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e12:
+    if value == 0 or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e7:
         return f"{value:.3g}"
     return f"{value:,.{1 if abs(value) >= 1000 else 2 if abs(value) >= 10 else 4 if abs(value) >= 0.01 else 6}f}"
 

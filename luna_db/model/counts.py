@@ -40,6 +40,12 @@ class Counts:
         return tokens
 
     @cached_property
+    def _count_type(self) -> str:
+        """The narrowest type that holds the sum of all the counts of a table."""
+        documents = self.session.value("SELECT count(*) FROM documents")
+        return "INTEGER" if self.tokens + documents < 2**31 - 1 else "BIGINT"
+
+    @cached_property
     def _cells(self) -> list[int]:
         return [cells for (cells,) in self.session.rows("SELECT cells FROM _luna.orders ORDER BY ngram_order")]
 
@@ -85,7 +91,7 @@ class Counts:
 
     def _read(self, order: int, which: str, values: list[int], asked: dict[str, Ints] | None = None) -> Level:
         """The cells that the clause `which` picks: as one row, or as one for each row of `asked`."""
-        kind = "INTEGER" if self.tokens < 2**29 else "BIGINT"
+        kind = self._count_type
 
         # The level keeps `fetch`. If that held `self`, the cycle would keep a replaced file open.
         reader, lock = self._reader, self._connection_lock
@@ -102,7 +108,6 @@ class Counts:
             np.asarray(starts),
             found["id"],
             found["count"],
-            self.width,
             lambda: fetch("continuations", "repeats")["continuations"],
         )
 
@@ -113,4 +118,4 @@ def _starts(contexts: Level, counts: Ints) -> Ints:
     Both tables have the same sort order, and a row's counts add up to the count of its context.
     """
     continued = contexts.counts if contexts.order == 1 else contexts.counts * (contexts.ids != BOUNDARY)
-    return running_totals(counts).searchsorted(running_totals(continued))
+    return running_totals(counts).searchsorted(running_totals(continued)).astype(counts.dtype)

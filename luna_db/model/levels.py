@@ -1,7 +1,7 @@
 """Rows of one order's table, held in arrays.
 
 The cells of a level are numbered. A cell of level n is the context of one row of level n + 1, so an
-n-gram is found by its context's cell and its last id, packed into one sorted key.
+n-gram is found by following its ids from level to level, with a binary search in one row of each.
 """
 
 from collections.abc import Callable, Hashable
@@ -24,8 +24,6 @@ class Level:
     starts: Ints
     ids: Ints
     counts: Ints
-    # More than any id, with one to spare so that UNKNOWN, -1, matches no cell of the row before.
-    width: int
     # Fetches the continuation counts of the cells whose count is above 1. Only Kneser-Ney asks.
     repeats: Callable[[], Ints]
     _memo: dict[Hashable, Any] = field(default_factory=dict)
@@ -41,7 +39,7 @@ class Level:
 
     @property
     def sizes(self) -> Ints:
-        return self.remembered("sizes", lambda: np.diff(self.starts).astype(np.int32))
+        return self.remembered("sizes", lambda: np.diff(self.starts))
 
     @property
     def totals(self) -> Ints:
@@ -56,15 +54,6 @@ class Level:
             return continuations
 
         return self.remembered("continuations", fill)
-
-    @property
-    def keys(self) -> Ints:
-        def pack() -> Ints:
-            keys = np.arange(0, len(self.sizes) * self.width, self.width).repeat(self.sizes)
-            keys += self.ids
-            return keys
-
-        return self.remembered("keys", pack)
 
     @property
     def cumulative(self) -> Ints:
@@ -87,7 +76,7 @@ class Level:
         cells = self._span(context)
         ids, counts = self.ids[cells], self.counts[cells]
         starts = np.array([0, len(ids)])
-        return Level(self.order, starts, ids, counts, self.width, lambda: self.continuations[cells][counts > 1])
+        return Level(self.order, starts, ids, counts, lambda: self.continuations[cells][counts > 1])
 
     def cell(self, context: int, token: int) -> int:
         span = self._span(context)
@@ -95,26 +84,34 @@ class Level:
         return int(cell) if cell < span.stop and self.ids[cell] == token else MISSING
 
     def cells(self, contexts: Ints, tokens: Ints) -> Ints:
-        """`cell`, for many at once."""
-        found = np.full(len(tokens), MISSING)
-        places = np.flatnonzero(contexts != MISSING)
-        if len(keys := self.keys):
-            wanted = contexts[places].astype(np.int64, copy=False) * self.width + tokens[places]
-            cells = search(keys, wanted).clip(max=len(keys) - 1)
-            found[places] = np.where(keys[cells] == wanted, cells, MISSING)
+        """`cell`, for many at once. Each context is a row that has cells."""
+        cells = self.last_at_most(self.ids, contexts, tokens)
+        return np.where(self.ids.take(cells) == tokens, cells, MISSING)
+
+    def last_at_most(self, values: Ints, rows: Ints, limits: Ints) -> Ints:
+        """In each row, the last cell whose value is at most the limit; failing that, the first cell.
+
+        All the binary searches take their steps together. That is several times faster than
+        `searchsorted`, which waits for memory at every step of every search.
+        """
+        low, last = self.starts.take(rows).astype(np.intp), self.starts.take(rows + 1).astype(np.intp) - 1
+        steps = np.frexp((last - low).astype(np.float32))[1].astype(np.uint8)
+        # Longest searches last, so that those which take a step are always a slice.
+        order = steps.argsort(kind="stable")
+        low, last, limits = low.take(order), last.take(order), limits.take(order).astype(values.dtype, copy=False)
+        idle = np.bincount(steps, minlength=1).cumsum()
+        for power in range(len(idle) - 2, -1, -1):
+            active = slice(idle[power], None)
+            probes = np.minimum(low[active] + (1 << power), last[active])
+            probes *= values.take(probes) <= limits[active]
+            np.maximum(low[active], probes, out=low[active])
+        found = np.empty_like(low)
+        found[order] = low
         return found
 
 
 def running_totals(values: Ints) -> Ints:
-    """0, then each cumulative sum."""
-    totals = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(values, out=totals[1:])
+    """0, then each cumulative sum. The values' type must be wide enough for the total."""
+    totals = np.zeros(len(values) + 1, values.dtype)
+    np.cumsum(values, dtype=values.dtype, out=totals[1:])
     return totals
-
-
-def search(haystack: Ints, needles: Ints) -> Ints:
-    """`searchsorted`, several times faster on a large table because sorted needles stay in the cache."""
-    order = needles.argsort()
-    places = np.empty(len(needles), np.int64)
-    places[order] = haystack.searchsorted(needles[order])
-    return places

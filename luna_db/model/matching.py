@@ -66,13 +66,10 @@ class Match:
     rows: Ints
     cells: Ints
 
-    def weights(self, smoother: Smoother, size: int) -> tuple[Floats, Floats]:
-        """Every position's own share and backoff weight at this order."""
-        own, backoff = np.zeros(size), np.full(size, smoother.unseen_backoff)
-        seen = np.flatnonzero(self.cells != MISSING)
-        own[self.places[seen]] = smoother.own(self.level, self.rows[seen], self.cells[seen])
-        backoff[self.places] = smoother.backoff(self.level, self.rows)
-        return own, backoff
+    def own(self, smoother: Smoother) -> Floats:
+        own, seen = np.zeros(len(self.cells)), np.flatnonzero(self.cells != MISSING)
+        own[seen] = smoother.own(self.level, self.rows.take(seen), self.cells.take(seen))
+        return own
 
 
 def is_large(counts: Counts, order: int, tokens: int) -> bool:
@@ -102,8 +99,12 @@ def match(counts: Counts, batch: Batch, order: int, *, whole: bool) -> list[Matc
 
 def probabilities(smoother: Smoother, batch: Batch, matches: list[Match]) -> Floats:
     """P(token | the tokens before it), at every position."""
-    size, depths = len(batch.ids), batch.depths
-    result = np.full(size, smoother.floor)
+    result = np.full(len(batch.ids), smoother.floor)
+    # At most positions a long context is unseen, and some smoothers then change nothing.
+    depths = None if smoother.recursive and smoother.unseen_backoff == 1 else batch.depths
     for n, found in enumerate(matches[: smoother.order], 1):
-        np.copyto(result, smoother.blend(*found.weights(smoother, size), result), where=depths >= n)
+        blended = smoother.blend(found.own(smoother), smoother.backoff(found.level, found.rows), result[found.places])
+        if depths is not None:
+            np.copyto(result, smoother.blend(np.zeros(1), smoother.unseen_backoff, result), where=depths >= n)
+        result[found.places] = blended
     return result

@@ -72,7 +72,9 @@ def explain(counts: Counts, smoother: Smoother, texts: list[str], *, as_document
         used = (depths >= n) & ((here > 0) | (n == 1) | (not smoother.recursive))
         length[used], count[used], context_count[used], backoff[used] = n, here[used], total[used], 1
         passed = (depths >= n) & (here == 0) & smoother.recursive
-        backoff[passed] *= found.weights(smoother, size)[1][passed]
+        weights = np.full(size, smoother.unseen_backoff)
+        weights[found.places] = smoother.backoff(found.level, found.rows)
+        backoff[passed] *= weights[passed]
 
     between = " " if counts.settings.spaced else ""
     figures = zip(count.tolist(), context_count.tolist(), backoff.tolist(), strict=True)

@@ -62,7 +62,7 @@ class Smoother:
             case "witten-bell":
                 spare = level.sizes[rows]
             case "kneser-ney":
-                spare = self._row_sums(level)[1][rows]
+                return np.asarray(self._row_weights(level)[1][rows])
             case _:
                 return np.full(np.shape(rows), self.unseen_backoff)
         return np.asarray(spare / self._divisor(level, rows))
@@ -78,7 +78,7 @@ class Smoother:
             case "witten-bell":
                 return level.totals[rows] + level.sizes[rows]
             case "kneser-ney":
-                return self._row_sums(level)[0][rows]
+                return self._row_weights(level)[0][rows]
         return level.totals[rows]
 
     def _adjusted(self, level: Level) -> Ints:
@@ -87,11 +87,12 @@ class Smoother:
     def _discount(self, level: Level, adjusted: Ints) -> Floats:
         return np.array(self.discounts[level.order - 1]).take(adjusted, mode="clip")
 
-    def _row_sums(self, level: Level) -> tuple[Ints, Floats]:
-        """Each row's adjusted counts, and its discounts, added up."""
+    def _row_weights(self, level: Level) -> tuple[Ints, Floats]:
+        """Each row's sum of adjusted counts, and the share of it that the discounts free."""
 
         def work_out() -> tuple[Ints, Floats]:
             adjusted = self._adjusted(level)
-            return level.row_sums(adjusted), level.row_sums(self._discount(level, adjusted))
+            totals, freed = level.row_sums(adjusted), level.row_sums(self._discount(level, adjusted))
+            return totals, np.divide(freed, totals, out=freed, where=totals > 0)
 
         return level.remembered(("kneser-ney", level.order == self.order), work_out)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb import DuckDBPyRelation
 
 from luna_db.ingest.columns import distinct_names
@@ -19,12 +20,13 @@ from luna_db.model.levels import Ints
 from luna_db.model.matching import Batch, Match, is_large, match
 from luna_db.model.scoring import SCORE_COLUMNS, scores
 from luna_db.model.smoothing import Smoother
+from luna_db.settings import UNKNOWN
 from luna_db.store.jobs import Job, Jobs, Progress
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier
 
 T = TypeVar("T")
-SLICE_BYTES = 2_500_000
+SLICE_BYTES = 4_000_000
 _SCORES = "_luna_scores"
 
 
@@ -48,15 +50,14 @@ class Stream:
     def map(self, work: Callable[[Matched], T], tables: Iterable[pa.Table]) -> Iterator[tuple[list[pa.Table], T]]:
         """Each slice of the tables, in order, with what `work` makes of it."""
         counts, done = self.counts, 0
+        types = counts.vocabulary.column
 
         def jobs_for_slices() -> Iterator[Job[tuple[list[pa.Table], T]]]:
             for part in slices(tables, SLICE_BYTES):
                 texts = pa.chunked_array([chunk for table in part for chunk in table["text"].chunks]).combine_chunks()
                 whole = is_large(counts, self.order, texts.nbytes // (5 if counts.settings.spaced else 1))
-                # Workers must find these in memory, because the corpus's connection is this thread's.
-                counts.levels(self.order if whole else 1)
-                counts.vocabulary.load()
-                yield partial(self._run, work, part, texts, whole)
+                counts.levels(self.order if whole else 1)  # here, so that no two workers both load them
+                yield partial(self._run, work, types, part, texts, whole)
 
         with Jobs(counts.session, self.progress) as jobs:
             for part, result in jobs.in_order(jobs_for_slices()):
@@ -64,22 +65,37 @@ class Stream:
                 yield part, result
 
     def _run(
-        self, work: Callable[[Matched], T], part: list[pa.Table], texts: pa.Array, whole: bool, session: Session
+        self,
+        work: Callable[[Matched], T],
+        types: pa.Array,
+        part: list[pa.Table],
+        texts: pa.Array,
+        whole: bool,
+        session: Session,
     ) -> tuple[list[pa.Table], T]:
         encoded = encode(session, texts)
-        ids = np.array(self.counts.vocabulary.ids(encoded.tokens.to_pylist()), np.int32)
+        # Looking the corpus's types up among the slice's needs only a small hash table.
+        codes = pc.index_in(types, encoded.tokens).fill_null(-1).to_numpy()
+        ids = np.full(len(encoded.tokens) + 1, UNKNOWN, np.int32)
+        ids[codes] = np.arange(1, len(codes) + 1)
+        ids = ids[:-1]
         batch = Batch.of(ids.take(encoded.codes), encoded.offsets, as_documents=self.as_documents)
         return part, work(Matched(texts, encoded, ids, batch, match(self.counts, batch, self.order, whole=whole)))
 
 
 def score_texts(stream: Stream, smoother: Smoother, texts: list[str]) -> DuckDBPyRelation:
     """Score many typed texts. Unlike documents, they are not trimmed, and none is skipped."""
-    groups = [texts[start : start + 2000] for start in range(0, len(texts), 2000)]
-    normal = (pa.table({"text": strings(normalised(group, trim=False), "a text")}) for group in groups)
-    found = stream.map(partial(_scores, smoother), normal)
-    table = pa.concat_tables(figures for _, figures in found)
-    typed = pa.chunked_array(strings(group, "a text") for group in groups)
-    return stream.counts.session.connection.from_arrow(table.add_column(0, "text", typed))
+
+    def tables() -> Iterator[pa.Table]:
+        for start in range(0, len(texts), 1000):
+            typed = texts[start : start + 1000]
+            normal = normalised(typed, trim=False)
+            array = strings(normal, "a text")
+            yield pa.table({"text": array, "typed": array if normal == typed else strings(typed, "a text")})
+
+    found = stream.map(partial(_scores, smoother), tables())
+    table = pa.concat_tables(figures.add_column(0, "text", pa.concat_tables(part)["typed"]) for part, figures in found)
+    return stream.counts.session.connection.from_arrow(table)
 
 
 def score_documents(stream: Stream, smoother: Smoother, tables: Iterable[pa.Table]) -> DuckDBPyRelation:

@@ -22,7 +22,7 @@ def require_text(text: object) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise LunaError(f"{text!a} is not valid Unicode. Type it in UTF-8.") from None
+        raise LunaError(f"{text[:80]!a} is not valid Unicode. Type it in UTF-8.") from None
     return text
 
 
@@ -43,12 +43,8 @@ class Vocabulary:
 
     def tokenize_all(self, texts: list[str]) -> list[list[str]]:
         query = "SELECT list_transform(?::VARCHAR[], lambda typed_text: tokenize(typed_text))"
-        token_lists: list[list[str]] = self._session.value(query, [texts])
+        token_lists: list[list[str]] = self._session.value(query, [list(map(require_text, texts))])
         return token_lists
-
-    def load(self) -> None:
-        """Answer `ids` from memory from now on, which any thread may do."""
-        self._rental.should_load(0, len(self._ids))
 
     def ids(self, tokens: Tokens) -> list[int]:
         if self._worth_loading(len(tokens)):
@@ -71,6 +67,11 @@ class Vocabulary:
     def _select(self, columns: str, key: str, values: list[Any]) -> list[tuple[Any, ...]]:
         marks = ", ".join("?" * len(values)) or "NULL"
         return self._session.rows(f"SELECT {columns} FROM _luna.types WHERE {key} IN ({marks})", values)
+
+    @cached_property
+    def column(self) -> Any:
+        """Every token in id order, as an Arrow array."""
+        return self._session.arrow("SELECT token FROM _luna.types")["token"].combine_chunks()
 
     @cached_property
     def _tokens(self) -> NDArray[np.object_]:

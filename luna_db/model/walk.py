@@ -11,7 +11,7 @@ from itertools import cycle, islice
 import numpy as np
 
 from luna_db.model.draw import Wheel
-from luna_db.model.levels import MISSING, Level, search
+from luna_db.model.levels import MISSING, Ints, Level
 from luna_db.settings import BOUNDARY
 
 Context = tuple[int, ...]
@@ -103,18 +103,23 @@ def in_step(levels: list[Level], prompt: Context, texts: int, length: int, seed:
             for level, cells in zip(reversed(levels), reversed(contexts), strict=True):
                 lanes = np.flatnonzero((tokens == MISSING) & (cells != MISSING))
                 if len(lanes):
-                    low, high = (level.cumulative[level.starts[cells[lanes] + side]] for side in (0, 1))
-                    picks = low + (uniforms[alive[lanes], step] * (high - low)).astype(np.int64)
-                    tokens[lanes] = level.ids[search(level.cumulative, picks + 1) - 1]
+                    tokens[lanes] = _draw(level, cells[lanes], uniforms[alive[lanes], step])
             ids[alive, step] = tokens
             going = tokens != BOUNDARY
             alive, tokens = alive[going], tokens[going]
             if not len(alive):
                 break
             # A token's cell in the first level is its id.
-            longer = (
-                level.cells(cells[going], tokens) for level, cells in zip(levels[1:-1], contexts[1:], strict=False)
-            )
+            longer = [np.full(len(alive), MISSING) for _ in levels[2:]]
+            for level, cells, found in zip(levels[1:], contexts[1:], longer, strict=False):
+                lanes = np.flatnonzero(cells[going] != MISSING)
+                found[lanes] = level.cells(cells[going][lanes], tokens[lanes])
             contexts = [np.zeros_like(tokens), tokens, *longer][: len(levels)]
         for row, size in zip(ids, np.count_nonzero(ids, axis=1).tolist(), strict=True):
             yield Walk(row[:size].tolist(), ended=size < length)
+
+
+def _draw(level: Level, rows: Ints, uniforms: Ints) -> Ints:
+    low, high = level.cumulative[level.starts[rows]], level.cumulative[level.starts[rows + 1]]
+    picks = low + (uniforms * (high - low)).astype(np.int64)
+    return level.ids.take(level.last_at_most(level.cumulative, rows, picks))

@@ -10,6 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from luna_db import bundle
 from luna_db.settings import Settings
+from luna_db.store.engine import CATALOG
 from luna_db.store.statements import header, literal, numbered, statement
 
 
@@ -58,7 +59,7 @@ class Macros:
         if self._stored:
             self._connection.execute(text)
             kind = "MACRO TABLE" if " AS TABLE\n" in text else "MACRO"
-            self._connection.execute(f"COMMENT ON {kind} {name} IS {literal(header(text)[0])}")
+            self._connection.execute(f"COMMENT ON {kind} {CATALOG}.main.{name} IS {literal(header(text)[0])}")
         else:
             self._connection.execute(text.replace("CREATE MACRO", "CREATE OR REPLACE TEMP MACRO", 1))
         self._defined.add(name)
