@@ -10,9 +10,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
-from weakref import WeakSet
 
-from duckdb import DuckDBPyConnection, DuckDBPyRelation
+from duckdb import DuckDBPyRelation
 
 from luna_db.errors import LunaError, require_count
 from luna_db.ingest.options import Reading, ReadOptions
@@ -25,6 +24,7 @@ from luna_db.model.vocabulary import Tokens, require_text
 from luna_db.settings import Settings
 from luna_db.store.database import Database
 from luna_db.store.engine import Resources, explained
+from luna_db.store.handle import Handle
 from luna_db.store.outputs import check_output
 
 if TYPE_CHECKING:
@@ -41,13 +41,9 @@ class Corpus:
     """A database of n-gram counts. Get one from `build`, `from_texts` or `open`."""
 
     def __init__(self, database: Database | Path, resources: Resources, receipt: Receipt | None = None) -> None:
-        self._open = database if isinstance(database, Database) else None
-        # Connections to files that have since been replaced. Each lasts while a relation still reads it.
-        self._superseded: WeakSet[DuckDBPyConnection] = WeakSet()
-        self._closed = False
-        self._resources = resources
+        self._handle = Handle(database, resources)
         self._model: Counts | None = None
-        self.path = database.path if isinstance(database, Database) else database.absolute()
+        self.path = self._handle.path
         self.receipt = receipt
         # What became of each input of the last `score`, `evaluate` or `sparsity`.
         self.accounts: list[Account] = []
@@ -109,7 +105,7 @@ class Corpus:
         from luna_db.build import files
 
         reader = _reader(inputs, texts, reading, self.path)
-        self.receipt = files.add(self._file(), reader, files.Work(self._resources, progress))
+        self.receipt = files.add(self._file(), reader, files.Work(self._handle.resources, progress))
         return self.receipt
 
     @explained()
@@ -117,7 +113,7 @@ class Corpus:
         """Remove the documents that meet a SQL condition, and count the corpus again."""
         from luna_db.build import files
 
-        work = files.Work(self._resources, progress)
+        work = files.Work(self._handle.resources, progress)
         self.receipt = files.remove(self._file(), require_text(where), work, include_holdout=include_holdout)
         return self.receipt
 
@@ -271,11 +267,10 @@ class Corpus:
     @explained()
     def sql(self, query: str, params: Values = None, *, write: bool = False) -> DuckDBPyRelation:
         """Run any SQL. `params` are bound to its `?` or `$name` marks."""
-        database = self._database
-        if not write:
-            return database.read(require_text(query), params)
-        self._close_superseded()  # DuckDB lets a process write to a path only if nothing else in it reads there
-        return database.write(require_text(query), params)
+        if write:
+            self._model = None
+            return self._handle.for_writing().write(require_text(query), params)
+        return self._database.read(require_text(query), params)
 
     @explained()
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -284,11 +279,8 @@ class Corpus:
 
     def close(self) -> None:
         """Release the file. Relations from this corpus stop working."""
-        self._closed = True
-        if self._open is not None:
-            self._open.close()
-        self._let_go()
-        self._close_superseded()
+        self._model = None
+        self._handle.close()
 
     def __enter__(self) -> Self:
         return self
@@ -301,36 +293,18 @@ class Corpus:
 
     @property
     def _database(self) -> Database:
-        if self._closed:
-            raise LunaError("this corpus is closed. Open it again with Corpus.open.")
-        if self.path and (self._open is None or self._open.replaced()):
-            self._let_go()
-            self._open = Database.open(self.path, self._resources)
-        assert self._open is not None
-        return self._open
-
-    def _let_go(self) -> None:
-        if self._open is not None:
-            self._superseded.add(self._open.connection)
-        self._open = self._model = None
-
-    def _close_superseded(self) -> None:
-        while self._superseded:
-            self._superseded.pop().close()
+        return self._handle.current()
 
     @property
     def _counts(self) -> Counts:
         database = self._database
-        if self._model is None:
+        if self._model is None or self._model.session is not database:
             self._model = Counts(database)
         return self._model
 
     def _file(self) -> Path:
-        """The path, once this corpus has let go of the file so that it can be replaced."""
-        if (path := self._database.path) is None:
-            raise LunaError("a corpus in memory cannot be changed. Build it with a path.")
-        self._let_go()
-        return path
+        self._model = None
+        return self._handle.for_replacing()
 
     def _context(self, text: str, order: int | None, at_start: bool) -> Tokens:
         tokens = self._counts.vocabulary.tokenize(text, at_start=at_start)

@@ -1,6 +1,6 @@
 """Commands that write a database."""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Option
 
@@ -8,8 +8,10 @@ from luna_db.cli import options as shared
 from luna_db.cli.receipt import show_receipt
 from luna_db.cli.terminal import progress
 from luna_db.corpus import Corpus
+from luna_db.ingest.options import Reading
 
 
+@shared.reads_text
 def build(
     db: shared.Db,
     inputs: shared.Inputs,
@@ -18,20 +20,14 @@ def build(
     lowercase: Annotated[bool, Option("--lowercase", help="Count every token in lower case.")] = False,
     holdout: Annotated[float, Option(help="A share of the documents to set aside for evaluate, such as 0.1.")] = 0.0,
     force: Annotated[bool, Option("--force", help="Replace the luna database that is already there.")] = False,
-    split: shared.Split = None,
-    text_column: shared.TextColumn = None,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = "utf-8",
-    encoding_errors: shared.EncodingErrors = "strict",
-    multiline_cells: shared.MultilineCells = None,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
+    **reading: Unpack[Reading],
 ) -> None:
     """Count a corpus into a new database.
 
     Example: luna build stories.duckdb stories.txt
     """
-    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
     with progress() as report:
         corpus = Corpus.build(
             db,
@@ -51,23 +47,18 @@ def build(
     show_receipt(f"Built {db}", corpus.receipt)
 
 
+@shared.reads_text
 def add(
     db: shared.Db,
     inputs: shared.Inputs,
-    split: shared.Split = None,
-    text_column: shared.TextColumn = None,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = "utf-8",
-    encoding_errors: shared.EncodingErrors = "strict",
-    multiline_cells: shared.MultilineCells = None,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
+    **reading: Unpack[Reading],
 ) -> None:
     """Add documents to a database, and count it again.
 
     Example: luna add stories.duckdb more.txt
     """
-    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
         receipt = corpus.add(inputs, progress=report, **reading)
     show_receipt(f"Updated {db}", receipt)

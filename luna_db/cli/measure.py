@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Argument, Option
 
@@ -10,28 +10,24 @@ from luna_db.cli import options as shared
 from luna_db.cli.receipt import show_inputs
 from luna_db.cli.terminal import plural, progress, say, visible
 from luna_db.corpus import Corpus
+from luna_db.ingest.options import Reading
 
 
+@shared.reads_text
 def sparsity(
     db: shared.Db,
     against: Annotated[
         list[str] | None,
         Option(metavar="INPUT", help="Text whose n-grams to look for. May repeat. Default: the holdout, if any."),
     ] = None,
-    split: shared.Split = None,
-    text_column: shared.TextColumn = None,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = "utf-8",
-    encoding_errors: shared.EncodingErrors = "strict",
-    multiline_cells: shared.MultilineCells = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    **reading: Unpack[Reading],
 ) -> None:
     """Show how empty each order's table is.
 
     Example: luna sparsity stories.duckdb --against other.txt
     """
-    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
     with shared.asking(db, format, output, against or ()) as (corpus, out):
         with progress() as report:
             answer = corpus.sparsity(against or None, progress=report, **reading)
@@ -39,6 +35,7 @@ def sparsity(
         out.show(answer)
 
 
+@shared.reads_text
 def score(
     db: shared.Db,
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="Sentences to compare.")] = None,
@@ -50,20 +47,14 @@ def score(
     k: shared.AddK = 1.0,
     as_document: Annotated[bool, Option("--as-document", help="Score a document's start and end too.")] = False,
     explain: Annotated[bool, Option("--explain", help="Give a row for each token.")] = False,
-    split: shared.Split = None,
-    text_column: shared.TextColumn = None,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = "utf-8",
-    encoding_errors: shared.EncodingErrors = "strict",
-    multiline_cells: shared.MultilineCells = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    **reading: Unpack[Reading],
 ) -> None:
     """Say which sentence is likelier.
 
     Example: luna score stories.duckdb "The cat sat." "Sat cat the."
     """
-    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
     with shared.asking(db, format, output, file or ()) as (corpus, out):
         with progress() as report:
             answer = corpus.score(
@@ -98,6 +89,7 @@ def _hint_at_unknown_tokens(corpus: Corpus, rows: list[tuple[str, float, int, in
         say(f"hint: the comparison rests partly on {unknown}, and the model scores all such tokens alike.{advice}")
 
 
+@shared.reads_text
 def evaluate(
     db: shared.Db,
     inputs: Annotated[
@@ -106,20 +98,14 @@ def evaluate(
     order: Annotated[list[int] | None, Option(help="May repeat. Default: the stored order.")] = None,
     smoothing: Annotated[list[str] | None, Option(help=f"{shared.SMOOTHERS} (the default). May repeat.")] = None,
     k: shared.AddK = 1.0,
-    split: shared.Split = None,
-    text_column: shared.TextColumn = None,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = "utf-8",
-    encoding_errors: shared.EncodingErrors = "strict",
-    multiline_cells: shared.MultilineCells = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    **reading: Unpack[Reading],
 ) -> None:
     """Measure models: perplexity and bits per byte.
 
     Example: luna evaluate stories.duckdb other.txt --order 2 --order 3
     """
-    reading = shared.reading(split, text_column, input_format, encoding, encoding_errors, multiline_cells)
     with shared.asking(db, format, output, inputs or ()) as (corpus, out):
         with progress() as report:
             answer = corpus.evaluate(

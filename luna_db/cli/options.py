@@ -1,20 +1,21 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
 from luna_db.cli.output import Format, Output
 from luna_db.corpus import Corpus
-from luna_db.ingest.options import Reading
+from luna_db.ingest.options import ReadOptions
 
 # How a table prints a NULL token.
 END = {"token": "⟨end⟩"}
 
-_READING = "Reading the input"
+Command = TypeVar("Command", bound=Callable[..., None])
 _OUTPUT = "Output"
 _RESOURCES = "Resources"
 
@@ -44,46 +45,36 @@ OutputFile = Annotated[
 Memory = Annotated[str | None, Option(help="Memory to stay near, such as 2GB.", rich_help_panel=_RESOURCES)]
 Threads = Annotated[int | None, Option(help="Cores to use. Default: all.", rich_help_panel=_RESOURCES)]
 
-Split = Annotated[
-    str | None,
-    Option(
-        help="What a document of plain text is: line, paragraph, file, or the line that separates them. "
-        "Default: chosen for each file.",
-        rich_help_panel=_READING,
-    ),
-]
-TextColumn = Annotated[
-    list[str] | None,
-    Option(help="The column of a table that holds the text. May repeat.", rich_help_panel=_READING),
-]
-InputFormat = Annotated[
-    str | None,
-    Option(help="text, csv, tsv, json or parquet. Default: by name and first lines.", rich_help_panel=_READING),
-]
-Encoding = Annotated[str, Option(help="The text's encoding.", rich_help_panel=_READING)]
-EncodingErrors = Annotated[str, Option(help="strict, or replace to accept bad bytes.", rich_help_panel=_READING)]
-MultilineCells = Annotated[
-    bool | None,
-    Option(help="Whether quoted cells span lines. Needed only when an error asks.", rich_help_panel=_READING),
-]
 
-
-def reading(
-    split: str | None,
-    text_column: list[str] | None,
-    input_format: str | None,
-    encoding: str,
-    encoding_errors: str,
-    multiline_cells: bool | None,
-) -> Reading:
-    return Reading(
-        split=split,
-        text_column=text_column,
-        input_format=input_format,
-        encoding=encoding,
-        encoding_errors=encoding_errors,
-        multiline_cells=multiline_cells,
+def _reading_option(name: str, kind: Any, help: str) -> Parameter:
+    option = Option(help=help, rich_help_panel="Reading the input")
+    return Parameter(
+        name, Parameter.KEYWORD_ONLY, default=getattr(ReadOptions, name), annotation=Annotated[kind, option]
     )
+
+
+_READING_OPTIONS = [
+    _reading_option(
+        "split",
+        str | None,
+        "What a document of plain text is: line, paragraph, file, or the line that separates them. "
+        "Default: chosen for each file.",
+    ),
+    _reading_option("text_column", list[str] | None, "The column of a table that holds the text. May repeat."),
+    _reading_option("input_format", str | None, "text, csv, tsv, json or parquet. Default: by name and first lines."),
+    _reading_option("encoding", str, "The text's encoding."),
+    _reading_option("encoding_errors", str, "strict, or replace to accept bad bytes."),
+    _reading_option("multiline_cells", bool | None, "Whether quoted cells span lines. Needed only when an error asks."),
+]
+
+
+def reads_text(command: Command) -> Command:
+    """Show typer the options that a command's `**reading` stands for."""
+    *own, _ = signature(command).parameters.values()
+    command.__signature__ = Signature([*own, *_READING_OPTIONS])  # type: ignore[attr-defined]
+    del command.__annotations__["reading"]
+    command.__annotations__.update({option.name: option.annotation for option in _READING_OPTIONS})
+    return command
 
 
 @contextmanager

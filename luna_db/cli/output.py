@@ -55,23 +55,25 @@ class Output:
     def show(self, answer: DuckDBPyRelation, nulls: dict[str, str] | None = None, *, sideways: bool = False) -> None:
         """`nulls` says how a table prints NULL in each column, or in any (`*`)."""
         if self.file is None:
-            sys.stdout.writelines(self._lines(answer, nulls or {}, sideways))
+            sys.stdout.writelines(self._lines(answer, nulls or {}, sideways, None))
             return
         with replacing(self.file) as draft:
             if self.kind in ("csv", "tsv", "parquet"):
                 _copy(answer, self.kind, draft)
             else:
                 with draft.open("w", encoding="utf-8") as file:
-                    file.writelines(self._lines(answer, nulls or {}, sideways))
+                    file.writelines(self._lines(answer, nulls or {}, sideways, draft.parent))
 
-    def _lines(self, answer: DuckDBPyRelation, nulls: dict[str, str], sideways: bool) -> Iterator[str]:
+    def _lines(
+        self, answer: DuckDBPyRelation, nulls: dict[str, str], sideways: bool, scratch: Path | None
+    ) -> Iterator[str]:
         on_terminal = self.file is None and sys.stdout.isatty()
         if self.kind == "table":
             width = shutil.get_terminal_size().columns if on_terminal else None
             yield from (line + "\n" for line in table_lines(answer, width, nulls, sideways=sideways))
             return
         # DuckDB writes these formats far faster than Python, and knows every type.
-        with tempfile.TemporaryDirectory(dir=self.file.parent if self.file else None, prefix=".luna-") as folder:
+        with tempfile.TemporaryDirectory(dir=scratch, prefix="luna-") as folder:
             _copy(answer, self.kind, copy := Path(folder) / "answer")
             with copy.open(encoding="utf-8", newline="\n") as file:
                 while lines := file.readlines(1 << 20):

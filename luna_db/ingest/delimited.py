@@ -88,20 +88,25 @@ class _Parser:
         )
 
     def rows(self, blocks: Iterable[list[str]]) -> Iterator[list[list[str]]]:
+        # The text from the start of a row whose quoted cell is still open.
         pending: list[str] = []
-        retry_at = 0
-        for lines in chain(blocks, [None]):
-            pending += lines or ()
-            if retry_at and lines is not None:
-                size = sum(map(len, pending)) + len(pending)
+        size = retry_at = quotes = 0
+        for block in chain(blocks, [None]):
+            lines = block or []
+            if pending:
+                pending += ["\n".join(lines)] if lines else []
+                size, quotes = size + len(pending[-1]), quotes + ('"' in pending[-1])
                 if size > documents.MAX_DOCUMENT_CHARACTERS + 2 * documents.BLOCK_CHARACTERS:
                     raise documents.too_large(self._text.file.name)
-                if size < retry_at:  # a cell that is still open is parsed again only once its text has doubled
+                # It is parsed again only when it may have closed, and has doubled since the last try.
+                if block is not None and (size < retry_at or not quotes):
                     continue
-            rows, used = self._parse(pending, more=lines is not None)
+                lines = "\n".join(pending).split("\n")
+            rows, used = self._parse(lines, more=block is not None)
             self._line += used
-            pending = pending[used:]
-            retry_at = 2 * sum(map(len, pending)) + len(pending)
+            pending = ["\n".join(lines[used:])] if used < len(lines) else []
+            size = sum(map(len, pending))
+            retry_at, quotes = 2 * size, 0
             if rows:
                 yield rows
 

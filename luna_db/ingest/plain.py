@@ -1,6 +1,7 @@
 """Cut plain text into documents: by line, by paragraph, at a separator line, or not at all."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 from luna_db.ingest import documents
@@ -26,14 +27,16 @@ def read_plain(text: Text) -> Iterator[Block]:
     if split == "line":
         return map(Block, blocks)
     if split == "file":
-        return _gather(text, blocks, lambda line: False)
+        return _gather(text, blocks, lambda lines: [])
     if split == "paragraph":
-        return _gather(text, blocks, lambda line: not line or line.isspace())
-    return _gather(text, blocks, lambda line: split in line and _bare(line) == split, count_empty=True)
+        return _gather(text, blocks, lambda lines: [at for at, line in enumerate(lines) if not line.strip()])
+    return _gather(text, blocks, partial(_separators, split), count_empty=True)
 
 
-def _bare(line: str) -> str:
-    return line.strip().lstrip("\ufeff")
+def _separators(separator: str, lines: list[str]) -> list[int]:
+    if separator not in "".join(lines):
+        return []
+    return [at for at, line in enumerate(lines) if separator in line and line.strip().lstrip("\ufeff") == separator]
 
 
 def _choose(text: Text) -> tuple[str, Iterable[list[str]]]:
@@ -47,7 +50,7 @@ def _choose(text: Text) -> tuple[str, Iterable[list[str]]]:
         complete = len(kept) < _KEPT_BLOCKS
         if complete:
             kept.append(lines)
-        if END_OF_TEXT in [_bare(line) for line in lines if END_OF_TEXT in line]:
+        if _separators(END_OF_TEXT, lines):
             split = END_OF_TEXT
             break
     split = split or ("paragraph" if is_hard_wrapped(sample) else "line")
@@ -56,7 +59,7 @@ def _choose(text: Text) -> tuple[str, Iterable[list[str]]]:
 
 
 def _gather(
-    text: Text, blocks: Iterable[list[str]], separates: Callable[[str], bool], *, count_empty: bool = False
+    text: Text, blocks: Iterable[list[str]], cuts: Callable[[list[str]], list[int]], *, count_empty: bool = False
 ) -> Iterator[Block]:
     """Join the lines between separators. Two separators in a row make an empty document if `count_empty`."""
     stretches: list[str] = []
@@ -64,7 +67,7 @@ def _gather(
     for lines in blocks:
         texts = []
         start = 0
-        for cut in [number for number, line in enumerate(lines) if separates(line)]:
+        for cut in cuts(lines):
             document = "\n".join(stretches + lines[start:cut])
             if document.strip() or (count_empty and text.account.separators):
                 texts.append(document)

@@ -36,12 +36,20 @@ class Distributions:
 
     def dense(self, context: Sequence[int]) -> Floats:
         """Indexed by id: the end comes first, and "unknown" last."""
-        smoother = self._smoother
-        result = np.full(smoother.outcomes, smoother.floor)
-        for layer in self._after(context):
-            lower = result[layer.ids]
-            result = smoother.blend(np.zeros(len(result)), layer.backoff, result)
-            result[layer.ids] = smoother.blend(layer.own, layer.backoff, lower)
+        layers = self._after(context)
+        if self._smoother.recursive:
+            return self._blend(self._unigrams.copy(), layers[1:])
+        return self._blend(np.full(self._smoother.outcomes, self._smoother.floor), layers)
+
+    @cached_property
+    def _unigrams(self) -> Floats:
+        return self._blend(np.full(self._smoother.outcomes, self._smoother.floor), self._after(()))
+
+    def _blend(self, result: Floats, layers: list[_Layer]) -> Floats:
+        for layer in layers:
+            seen = self._smoother.blend(layer.own, layer.backoff, result[layer.ids])
+            result *= layer.backoff
+            result[layer.ids] = seen
         return result
 
     def wheel(self, context: Sequence[int]) -> Wheel:
