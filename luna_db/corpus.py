@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from duckdb import DuckDBPyRelation
 
 from luna_db.errors import LunaError, require_count
-from luna_db.ingest.options import Reading, ReadOptions
+from luna_db.ingest.options import Reading, ReadOptions, is_frame
 from luna_db.model import lookup, sampling, scoring
 from luna_db.model.counts import Counts
 from luna_db.model.draw import Shaping
@@ -26,6 +26,7 @@ from luna_db.store.database import Database
 from luna_db.store.engine import Resources, explained
 from luna_db.store.handle import Handle
 from luna_db.store.outputs import check_output
+from luna_db.store.workspace import user_path
 
 if TYPE_CHECKING:
     from luna_db.build.receipt import Receipt
@@ -53,7 +54,7 @@ class Corpus:
     def open(cls, path: PathLike, *, memory: str | None = None, threads: int | None = None) -> Self:
         """Open a file for reading. Other readers can have it open too."""
         resources = Resources(memory, threads)
-        return cls(Database.open(Path(path).expanduser(), resources), resources)
+        return cls(Database.open(user_path(path), resources), resources)
 
     @classmethod
     @explained()
@@ -83,7 +84,7 @@ class Corpus:
         if path is None:
             database, receipt = files.build_in_memory(settings, _reader(inputs, texts, reading), work)
             return cls(database, work.resources, receipt)
-        path = Path(path).expanduser()
+        path = user_path(path)
         receipt = files.build(path, settings, _reader(inputs, texts, reading, path), work, force=force)
         return cls(path, work.resources, receipt)  # opened when it is first asked something
 
@@ -218,6 +219,8 @@ class Corpus:
     ) -> DuckDBPyRelation:
         """`text, log10_probability, tokens, unknown, perplexity` for each text, or each document of `file`."""
         counts, smoother = self._counts, self._smoother(smoothing, order, k)
+        if file is None and is_frame(texts):
+            texts, file = None, texts
         if (texts is None) == (file is None):
             raise LunaError("score needs either some texts or --file. Give one of them.")
         if explain and file is not None:
@@ -260,7 +263,7 @@ class Corpus:
         """Write the Kneser-Ney model as ARPA. Returns `ngram_order, ngrams` for what was written."""
         from luna_db.model import arpa
 
-        smoother, path = self._smoother("kneser-ney", order), Path(path).expanduser()
+        smoother, path = self._smoother("kneser-ney", order), user_path(path)
         self.check_output(path)
         return arpa.export(self._counts, smoother, path, progress)
 
@@ -336,6 +339,8 @@ class Corpus:
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:
+    if is_frame(texts):
+        raise LunaError("expected some strings, and got a table. Pass one of its columns.")
     listed = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]
     return listed if set(map(type, listed)) == {str} else list(map(require_text, listed))
 

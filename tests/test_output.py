@@ -94,3 +94,10 @@ def test_output_never_overwrites_a_database_or_an_input(luna, nasty):
     for target in ("c.duckdb", "link.csv", "c.duckdb.wal", nasty, "in.csv", Path("in.csv").absolute(), "list.csv"):
         assert "destroy" in luna("sql", "c.duckdb", "FROM 'list.csv'", "--format", "csv", "--output", target).error
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_wide_table_wraps_its_headings_and_never_its_numbers(stories):
+    answer = stories.sparsity(texts=["Once upon a zebra crossing"])
+    lines = list(table.lines(answer.columns, answer.fetchall(), 80, {}))
+    assert max(map(cell_len, lines)) <= 80
+    assert [len(line.split()) for line in lines[-5:]] == [8] * 5

@@ -235,3 +235,36 @@ def test_the_receipt_accounts_for_every_row(luna):
         "Read a.csv (CSV with ;, text in text): 6 read, 2 kept, 4 skipped "
         "(1 above the header, 2 empty, 1 repeating the header)"
     )
+
+
+def test_a_table_with_no_header_is_never_a_row_short(read):
+    for name, content, column in [
+        ("a.csv", "the cat sat\nthe end, now\n", None),
+        ("a.tsv", "1\tthe cat sat\n2\tthe end, now\n", "column_2"),
+    ]:
+        with pytest.raises(LunaError, match="--no-header"):
+            read(name, content)
+        assert read(name, content, header=False, text_column=column) == ["the cat sat", "the end, now"]
+    assert read("a.csv", "Customer feedback\nI liked it a lot\n") == ["I liked it a lot"]
+
+
+def test_backslash_escapes_are_named_and_a_real_backslash_is_kept(read):
+    with pytest.raises(LunaError, match="line 2, escapes a quote"):
+        read("a.csv", 'id,text\n1,"He said \\"hi\\" ok"\n')
+    assert read("a.csv", 'id,text\n1,"C:\\"\n') == ["C:\\"]
+
+
+def test_half_an_emoji_in_json_is_a_bad_byte(read):
+    content = '{"text": "\\ud83d\\ude00"}\n{"text": "a \\ud83d", "note": ["\\ude00"]}\n'
+    with pytest.raises(LunaError, match=r"line 2, .*--encoding-errors replace"):
+        read("a.jsonl", content)
+    assert read("a.jsonl", content, encoding_errors="replace") == ["😀", "a \ufffd"]
+
+
+def test_a_table_or_a_dict_is_never_read_as_its_names(stories):
+    table = pa.table({"text": ["the cat"], "n": [1]})
+    assert stories.score(table).fetchall() == [(*stories.score("the cat").fetchall()[0], None, 1)]
+    with pytest.raises(LunaError, match="one of its columns"):
+        stories.count(table)
+    with pytest.raises(LunaError, match="values"):
+        Corpus.from_texts({"d1": "a b"})

@@ -201,3 +201,11 @@ def test_strings_from_python():
     for texts, words in [([1], "must be a string"), (["\ud800"], "surrogate"), ([], "no documents")]:
         with pytest.raises(LunaError, match=words):
             Corpus.from_texts(texts)
+
+
+def test_the_receipt_doubts_lines_that_may_not_be_documents(luna, story_texts):
+    Path("inline.txt").write_text("one.<|endoftext|>two.<|endoftext|>")
+    Path("book.txt").write_text("\n".join(textwrap.fill(story, 70, initial_indent="   ") for story in story_texts))
+    receipt = luna("build", "c.duckdb", "inline.txt", "book.txt").err
+    assert "line of its own" in receipt
+    assert "--split file" in receipt

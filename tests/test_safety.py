@@ -142,6 +142,25 @@ def test_a_signal_stops_a_statement_that_would_run_for_ever(old):
 
 
 @posix
+def test_a_signal_stops_a_query_that_would_run_for_ever(old):
+    child = python(
+        """
+        import os, signal, threading
+        from luna_db.cli import main, output
+        show = output.Output.show
+        def show_until_stopped(*arguments):
+            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGTERM]).start()
+            show(*arguments)
+        output.Output.show = show_until_stopped
+        main()
+        """,
+        *["sql", "c.duckdb", "SELECT max(hash(range)) FROM range(1000000000000000)"],
+    )
+    assert child.communicate(timeout=60)[1] == "error: interrupted.\n"
+    assert child.returncode == 130
+
+
+@posix
 @pytest.mark.parametrize("limit", [1_000, 100_000, 600_000])
 def test_a_full_disk_leaves_the_old_database(old, limit):
     Path("new.txt").write_text("".join(f"word{number} again\n" for number in range(20_000)))

@@ -97,6 +97,8 @@ class _Draft:
     @classmethod
     @contextmanager
     def of(cls, path: Path, work: Work) -> Iterator["_Draft"]:
+        if str(path) == "-":
+            raise LunaError("a database cannot be standard output. Name its file first, then the inputs.")
         if "?" in str(path.resolve()):
             raise LunaError(f"{path.resolve()} has a question mark, which DuckDB misreads. Choose another path.")
         with (

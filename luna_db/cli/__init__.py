@@ -6,7 +6,6 @@ This module sets up the process, which the library must not do to a user's progr
 import gc
 import io
 import os
-import signal
 import sys
 from typing import NoReturn
 
@@ -28,9 +27,11 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and readers make millions of small objects and no cycles, so looking often is wasted time.
     gc.set_threshold(1_000_000)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` cleans up, as Ctrl-C does
     try:
         from luna_db.cli.app import run
+        from luna_db.cli.interrupts import watch_for_interrupts
+
+        watch_for_interrupts()
     except KeyboardInterrupt:
         sys.exit(130)
     status = run(sys.argv[1:])

@@ -55,6 +55,8 @@ def run(arguments: Sequence[str]) -> int:
         return 1
     except typer.TyperException as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
+        if "unexpected extra argument" in message:
+            message += ". Put quotes around text that has spaces."
         context = getattr(error, "ctx", None)
         say(f"error: {' '.join(message.split())} See: {context.command_path if context else 'luna'} --help")
         return 2

@@ -1,5 +1,6 @@
 """Commands that treat the counts as a language model, and measure it."""
 
+import os
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Unpack
@@ -69,7 +70,10 @@ def score(
                 **reading,
             )
         show_inputs(corpus.accounts)
-        out.show(answer, shared.END)
+        # In a printed explanation the tokens spell the text, and there is no room to repeat it.
+        out.show(answer.drop("text") if explain and out.kind == "table" else answer, shared.END)
+        if texts and len(texts) == 1 and os.path.isfile(texts[0]):  # noqa: PTH113 (Path.is_file raises on a long text)
+            say(f"hint: that scored the name itself. To score the file's text, use --file {texts[0]}")
         if texts and not explain:
             rows = answer.fetchall()
             _hint_at_unknown_tokens(corpus, rows)

@@ -64,6 +64,7 @@ _READING_OPTIONS = [
     _reading_option("input_format", str | None, "text, csv, tsv, json or parquet. Default: by name and first lines."),
     _reading_option("encoding", str, "The text's encoding."),
     _reading_option("encoding_errors", str, "strict, or replace to accept bad bytes."),
+    _reading_option("header", bool, "Whether a CSV or TSV names its columns. If not, they are column_1, column_2, …"),
     _reading_option("multiline_cells", bool | None, "Whether quoted cells span lines. Needed only when an error asks."),
 ]
 

@@ -61,5 +61,7 @@ def _describe(accounts: list[Account]) -> Iterator[str]:
         yield f"  {plural(len(barren), 'file')} gave no document: {', '.join(barren[:_LISTED])}"
     for old, new in {old: new for account in accounts for old, new in account.renamed.items()}.items():
         yield f"  kept {old} as {new}"
+    for hint in dict.fromkeys(hint for account in accounts for hint in account.hints):
+        yield f"  hint: {hint}"
     if replaced := sum(account.replaced_characters for account in accounts):
         yield f"  replaced {plural(replaced, 'bad byte sequence')} with \ufffd"

@@ -25,6 +25,8 @@ class _Column:
     null: str
     numeric: bool = False
     width: int = 0
+    # The least that it can do with, once its name is wrapped.
+    least: int = 0
 
     def text(self, value: Any) -> str:
         if value is None:
@@ -41,7 +43,7 @@ class _Column:
 
 
 def _decimal(value: float) -> str:
-    if value == 0 or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e7:
+    if value == 0 or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e6:
         return f"{value:.3g}"
     return f"{value:,.{1 if abs(value) >= 1000 else 2 if abs(value) >= 10 else 4 if abs(value) >= 0.01 else 6}f}"
 
@@ -55,15 +57,21 @@ def lines(
     columns = [_Column(visible(name), nulls.get(name, nulls.get("*", ""))) for name in names]
     for place, column in enumerate(columns):
         column.numeric = any(isinstance(row[place], int | float | Decimal) for row in first)
-        column.width = max(map(cell_len, [column.name, *(column.text(row[place]) for row in first)]))
+        widest = max((cell_len(column.text(row[place])) for row in first), default=0)
+        column.width = max(widest, cell_len(column.name))
+        name_part = min(max(map(cell_len, column.name.split("_"))) + ("_" in column.name), _NARROWEST)
+        column.least = min(max(name_part, widest if column.numeric else min(widest, _NARROWEST), 2), column.width)
     counted = names.index("count") if "count" in names and columns[names.index("count")].numeric else None
     largest = 0.0 if counted is None else max(_finite(row[counted]) for row in first)
     bar_width = _BAR_WIDTH if largest > 0 else 0
     if width:
         bar_width = max(min(bar_width, _narrow(columns, width - bool(bar_width) * 10) + 8), 0)
 
-    def layout(cells: list[str], bar: str) -> Iterator[str]:
-        wrapped = [_wrap(cell, column.width) if width else [cell] for cell, column in zip(cells, columns, strict=True)]
+    def layout(cells: list[str], bar: str, heading: bool = False) -> Iterator[str]:
+        wrapped = [
+            _wrap(cell, column.width) if width and (heading or not column.numeric) else [cell]
+            for cell, column in zip(cells, columns, strict=True)
+        ]
         for parts in zip_longest(*wrapped, fillvalue=""):
             padded = [column.padded(part) for column, part in zip(columns, parts, strict=True)]
             if counted is not None and bar_width:
@@ -71,7 +79,7 @@ def lines(
             yield "  ".join(padded).rstrip()
             bar = ""
 
-    yield from layout([column.name for column in columns], "")
+    yield from layout([column.name for column in columns], "", heading=True)
     yield from layout(["─" * column.width for column in columns], "")
     for row in chain(first, rows):
         bar = _bar(_finite(row[counted]) / largest, bar_width) if counted is not None and bar_width else ""
@@ -92,10 +100,9 @@ def _finite(value: Any) -> float:
 def _narrow(columns: list[_Column], width: int) -> int:
     """Take from the widest text columns until the table fits. Returns the room that is left."""
     spare = width - sum(column.width + 2 for column in columns) + 2
-    texts = [column for column in columns if not column.numeric]
-    while spare < 0 and texts and (widest := max(texts, key=lambda column: column.width)).width > _NARROWEST:
-        cut = min(-spare, max(widest.width // 8, 1), widest.width - _NARROWEST)
-        widest.width -= cut
+    while spare < 0 and (loosest := max(columns, key=lambda column: column.width - column.least)).width > loosest.least:
+        cut = min(-spare, max((loosest.width - loosest.least) // 8, 1))
+        loosest.width -= cut
         spare += cut
     return spare
 
@@ -104,7 +111,7 @@ def _wrap(text: str, width: int) -> list[str]:
     if cell_len(text) <= width:
         return [text]
     wrapped = [""]
-    for word in re.findall(r"[^ ↵]*[ ↵]?", text):
+    for word in re.findall(r"[^ ↵_]*[ ↵_]?", text):
         for piece in chop_cells(word, width) if cell_len(word) > width else [word]:
             if cell_len(wrapped[-1] + piece.rstrip(" ")) > width or (piece and wrapped[-1].endswith("↵")):
                 wrapped.append("")

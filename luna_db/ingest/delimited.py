@@ -14,7 +14,7 @@ from luna_db.errors import LunaError
 from luna_db.ingest import documents
 from luna_db.ingest.columns import distinct_names, joined, text_places, wanted_names
 from luna_db.ingest.documents import Block, strings
-from luna_db.ingest.header import NO_DELIMITER, Header, find_header
+from luna_db.ingest.header import NO_DELIMITER, Header, find_header, numbered_header
 from luna_db.ingest.text import Text
 
 _QUOTED = r'"([^"]*+(?:""[^"]*+)*+)"'
@@ -30,11 +30,13 @@ def read_delimited(text: Text, *, tabs: bool) -> Iterator[Block]:
         start += lines
         if len(start) > 100 or sum(map(len, start)) > 10 * documents.BLOCK_CHARACTERS:
             break
-    header = find_header(start, wanted_names(options), tabs=tabs)
+    header = (
+        find_header(start, wanted_names(options), tabs=tabs) if options.header else numbered_header(start, tabs=tabs)
+    )
     if header is None:
         account.read_as = "empty table"
         return
-    places = _text_places(header, text)
+    places = _text_places(header, start[header.lines :][:50], text)
     others = [place for place in range(len(header.names)) if place not in places]
     names = distinct_names(((place, header.names[place]) for place in others), account.renamed)
     kind = _NAMES.get(header.delimiter, f"CSV with {header.delimiter}")
@@ -54,17 +56,24 @@ def read_delimited(text: Text, *, tabs: bool) -> Iterator[Block]:
         yield Block(joined([cells[place] for place in places]), columns, untyped=True)
 
 
-def _text_places(header: Header, text: Text) -> list[int]:
+def _text_places(header: Header, below: list[str], text: Text) -> list[int]:
     named = [name for name in header.names if name.strip()]
     if len(named) == 1 and not text.options.text_columns:
-        if len(named[0].split()) > 3 or named[0].rstrip().endswith((".", "!", "?", "。")):
+        words = len(named[0].split())
+        like_a_row = words > 2 or (words == 2 and any(0 < len(line.split()) <= 2 for line in below))
+        if like_a_row or named[0].rstrip().endswith((".", "!", "?", "。")):
             raise LunaError(
-                f"{text.file.name} seems to have no header: it starts with {named[0][:40]!r}. Add one, read it "
-                "with --input-format text, or confirm the name with --text-column."
+                f"{text.file.name} seems to have no header: it starts with {named[0][:40]!r}. Say so with "
+                "--no-header, or confirm the name with --text-column."
             )
         if len(header.names) > 1 and header.names[0].strip():
             return [0]
-    return text_places(header.names, text.options, text.file.name)
+    try:
+        return text_places(header.names, text.options, text.file.name)
+    except LunaError as error:
+        if any(name.strip().isdigit() or len(name.split()) > 3 for name in named):
+            raise LunaError(f"{error} If that first row is data, add --no-header.") from None
+        raise
 
 
 class _Parser:
@@ -147,6 +156,11 @@ class _Parser:
                 raise documents.too_large(self._text.file.name) from None
             if "end of data" in str(error) and more:
                 return None
+            if re.search(r'\\"(?!$|[,;\t])', lines[at]):
+                raise LunaError(
+                    f'{self._text.file.name}, line {self._line + at + 1}, escapes a quote as \\", where CSV doubles '
+                    "it. Save the file with doubled quotes, or as JSON Lines or Parquet."
+                ) from None
             return self._split(lines[at])[0], 1
         if reader.line_num > 1 and len(cells) != self._width and len(self._split(lines[at])[0]) == self._width:
             return self._split(lines[at])[0], 1

@@ -48,6 +48,7 @@ class Account:
     renamed: dict[str, str] = field(default_factory=dict)
     replaced_characters: int = 0
     separators: int = 0
+    hints: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:

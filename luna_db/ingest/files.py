@@ -20,6 +20,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from luna_db.errors import LunaError
+from luna_db.store.workspace import user_path
 
 STDIN = "-"
 
@@ -70,7 +71,7 @@ class File:
 
 
 def files(named: str | os.PathLike[str], database: Path | None, scratch: Path | None) -> Iterator[File]:
-    path = Path(os.path.expanduser(named))  # noqa: PTH111 (Path.expanduser raises on a name like ~draft.txt)
+    path = user_path(named)
     if named == STDIN:
         yield from _spooled(None, "stdin", scratch)
     elif not os.fspath(named) or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long name)

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from luna_db.ingest.columns import plain_name
 
@@ -45,6 +46,19 @@ def find_header(lines: list[str], wanted: set[str], *, tabs: bool) -> Header | N
         )
 
     return max(headers, key=merit, default=None)
+
+
+def numbered_header(lines: list[str], *, tabs: bool) -> Header | None:
+    """Names for a table that has no header row, split at whichever delimiter gives even rows."""
+    for delimiter in "\t,;|" if tabs else ",;\t|":
+        rows = islice(filter(None, csv.reader((line + "\n" for line in lines), delimiter=delimiter)), _SAMPLE_ROWS)
+        widths = Counter(map(len, rows))
+        if not widths:
+            return None
+        [(width, times)] = widths.most_common(1)
+        if width > 1 and times >= 0.9 * widths.total():
+            return Header(delimiter, [f"column_{n + 1}" for n in range(width)], 0, 0, padded=False, agreement=1)
+    return Header(NO_DELIMITER, ["column_1"], 0, 0, padded=False, agreement=1)
 
 
 def _header(lines: list[str], delimiter: str, wanted: set[str]) -> Header | None:

@@ -17,6 +17,7 @@ from luna_db.ingest.text import Text
 MAX_NESTING = 100
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
@@ -32,7 +33,6 @@ def read_json(text: Text) -> Iterator[Block]:
             account.read_as = f"JSON, text in {' + '.join(fields)}"
         texts = joined([_take_texts(rows, field, keys, text) for field in fields])
         others = list(dict.fromkeys(chain.from_iterable(rows)))
-        strings(others, account.name)
         names = distinct_names(enumerate(others), account.renamed)
         columns = (_column([row.get(key) for row in rows], account.name) for key in others)
         yield Block(texts, dict(zip(names, columns, strict=True)))
@@ -54,7 +54,7 @@ def _take_texts(rows: list[dict[str, Any]], field: str, keys: list[str], text: T
             kind = {bool: "true or false", list: "a list", dict: "an object"}[type(value)]
             raise LunaError(
                 f"{where} has {kind} where {field} should be text. Each row must be a string, or an object "
-                "with a text field; choose the field with --text-column."
+                "with a text field. Choose another with --text-column, or lift nested rows to the top of the file."
             )
         if value is None and (other := next((key for key in usual if isinstance(row.get(key), str)), None)):
             raise LunaError(f"{where} has {other} but no {field}. Name one or both with --text-column.")
@@ -74,7 +74,7 @@ def _column(values: list[Any], source: str) -> pa.Array:
             return pa.array(values, scalar)
         if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
             return pa.array(values, pa.list_(pa.string()))
-    except (pa.ArrowInvalid, OverflowError, UnicodeEncodeError):
+    except (pa.ArrowInvalid, OverflowError):
         pass
     _check_nesting(values, source)
     encoded = [None if value is None else json.dumps(value, ensure_ascii=False) for value in values]
@@ -107,6 +107,7 @@ class _Parser:
     """Feeds the standard decoder one row at a time, so that a file of any size needs little memory."""
 
     def __init__(self, text: Text) -> None:
+        self._text = text
         self._name = text.file.name
         self._pieces = text.pieces()
         self._decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
@@ -164,8 +165,24 @@ class _Parser:
             else:
                 # A number that touches the buffer's end may go on.
                 if end < len(self._buffer) - 2 or type(value) not in (int, float) or not self._extend():
+                    if _SURROGATE_ESCAPE.search(self._buffer, self._at, end):
+                        value = self._without_half_pairs(value)
                     self._at = end
                     return value
+
+    def _without_half_pairs(self, value: Any) -> Any:
+        """An emoji that was cut in two is no more text than a bad byte is."""
+        mended, halves = re.subn("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))
+        if halves and self._text.options.encoding_errors != "replace":
+            raise LunaError(
+                f"{self._name}, line {self._line(self._at)}, has half of a surrogate pair, which is not text. "
+                "Remove it, or accept it with --encoding-errors replace."
+            )
+        self._text.account.replaced_characters += halves
+        return json.loads(mended) if halves else value
+
+    def _line(self, at: int) -> int:
+        return self._dropped_lines + self._buffer.count("\n", 0, at) + 1
 
     def _extend(self) -> bool:
         """At least double what is unread, so that a long row is parsed a few times and not thousands."""
@@ -185,8 +202,7 @@ class _Parser:
         return bool(more)
 
     def _invalid(self, reason: str, at: int) -> LunaError:
-        line = self._dropped_lines + self._buffer.count("\n", 0, self._at) + 1
-        noticed = line + self._buffer.count("\n", self._at, at)
+        line, noticed = self._line(self._at), self._line(at)
         where = f"line {line}" if noticed == line else f"line {line} to line {noticed}"
         return LunaError(
             f"{self._name}, {where}, is not valid JSON ({reason}). Mend it, or read it with --input-format text."

@@ -18,6 +18,7 @@ class Reading(TypedDict, total=False):
     input_format: str | None
     encoding: str
     encoding_errors: str
+    header: bool
     multiline_cells: bool | None
 
 
@@ -28,6 +29,7 @@ class ReadOptions:
     input_format: str | None = None
     encoding: str = "utf-8"
     encoding_errors: str = "strict"
+    header: bool = True
     multiline_cells: bool | None = None
 
     def __post_init__(self) -> None:
@@ -45,4 +47,11 @@ class ReadOptions:
 
     @property
     def text_columns(self) -> list[str]:
-        return [self.text_column] if isinstance(self.text_column, str) else list(self.text_column or ())
+        if self.text_column is None:
+            return []
+        return [str(self.text_column)] if isinstance(self.text_column, str | int) else list(map(str, self.text_column))
+
+
+def is_frame(item: object) -> bool:
+    """A table that speaks Arrow. A lone column is an iterable of strings instead."""
+    return hasattr(item, "__arrow_c_stream__") and (hasattr(item, "columns") or hasattr(item, "schema"))

@@ -54,8 +54,18 @@ def _choose(text: Text) -> tuple[str, Iterable[list[str]]]:
             split = END_OF_TEXT
             break
     split = split or ("paragraph" if is_hard_wrapped(sample) else "line")
+    if split == "line":
+        text.account.hints += _doubts(sample)
     released = (kept.pop(0) for _ in range(len(kept)))
     return split, chain(released, blocks) if complete else text.lines()
+
+
+def _doubts(sample: list[str]) -> Iterator[str]:
+    """Signs that a line is not what the user means by a document."""
+    if END_OF_TEXT in "".join(sample):
+        yield f"{END_OF_TEXT} separates documents only on a line of its own. Inside a line it was read as text."
+    elif is_hard_wrapped([part for line in sample[:500] for part in ([""] * line[:1].isspace() + [line])]):
+        yield "this looks like wrapped prose with no blank lines. To count across its line ends, use --split file."
 
 
 def _gather(

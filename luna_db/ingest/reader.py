@@ -4,7 +4,7 @@ This is the one way in for any command that takes text.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from luna_db.ingest.documents import Account, Block, to_table
 from luna_db.ingest.files import files
 from luna_db.ingest.formats import read_file
 from luna_db.ingest.frames import read_frame
-from luna_db.ingest.options import ReadOptions
+from luna_db.ingest.options import ReadOptions, is_frame
 from luna_db.ingest.plain import NAMED_SPLITS
 
 
@@ -24,7 +24,7 @@ class Reader:
     """`inputs` are paths, data frames or relations; `texts` are the documents themselves."""
 
     def __init__(self, inputs: Any, texts: Any, options: ReadOptions, database: Path | None = None) -> None:
-        single = isinstance(inputs, str | os.PathLike) or _is_frame(inputs) or not isinstance(inputs, Iterable)
+        single = isinstance(inputs, str | os.PathLike) or is_frame(inputs) or not isinstance(inputs, Iterable)
         self._inputs = [] if inputs is None else [inputs] if single else list(inputs)
         self._texts = [texts] if isinstance(texts, str) else texts
         self._options = options
@@ -48,11 +48,11 @@ class Reader:
                 for file in files(item, self._database, scratch):
                     account = Account(file.name, passed_over=file.passed_over)
                     yield account, () if file.passed_over else read_file(file, self._options, account)
-            elif _is_frame(item):
+            elif is_frame(item):
                 yield (account := Account(None)), read_frame(item, self._options, account)
             else:
                 raise LunaError(f"cannot read a {type(item).__name__}. Give paths, a data frame or a relation.")
-        if _is_frame(self._texts):
+        if is_frame(self._texts):
             yield (account := Account(None)), read_frame(self._texts, self._options, account)
         elif self._texts is not None:
             yield Account(None, "strings"), _string_blocks(self._texts)
@@ -71,12 +71,9 @@ class Reader:
             )
 
 
-def _is_frame(item: object) -> bool:
-    """A table that speaks Arrow. A lone column is an iterable of strings instead."""
-    return hasattr(item, "__arrow_c_stream__") and (hasattr(item, "columns") or hasattr(item, "schema"))
-
-
 def _string_blocks(texts: Iterable[Any]) -> Iterator[Block]:
+    if isinstance(texts, Mapping) or not isinstance(texts, Iterable):
+        raise LunaError(f"texts must be some strings, not a {type(texts).__name__}. For a dict, pass its values().")
     remaining = iter(texts)
     while batch := list(islice(remaining, 2000)):
         if set(map(type, batch)) != {str}:

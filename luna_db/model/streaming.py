@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -59,8 +59,11 @@ class Stream:
                 counts.levels(self.order if whole else 1)  # here, so that no two workers both load them
                 yield partial(self._run, work, types, part, texts, whole)
 
+        waiting = jobs_for_slices()
+        # The first slice works out each table's sums. It runs on this thread, where Ctrl-C can stop it.
+        first = (job(counts.session) for job in islice(waiting, 1))
         with Jobs(counts.session, self.progress) as jobs:
-            for part, result in jobs.in_order(jobs_for_slices()):
+            for part, result in chain(first, jobs.in_order(waiting)):
                 jobs.progress("Scoring documents", done := done + sum(map(len, part)), None)
                 yield part, result
 

@@ -133,5 +133,11 @@ def explained() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
     except (duckdb.Error, OSError, MemoryError) as error:
         raise explain(error) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # how DuckDB reports a Ctrl-C that it saw first
+            raise KeyboardInterrupt from error
+        raise

@@ -11,11 +11,13 @@ from luna_db.store.macros import Macros
 from luna_db.store.statements import identifier
 
 Values = Sequence[object] | Mapping[str, object] | None
+# Every connection in use, so that a signal can interrupt them.
+CONNECTIONS: weakref.WeakValueDictionary[int, DuckDBPyConnection] = weakref.WeakValueDictionary()
 
 
 class Session:
     def __init__(self, connection: DuckDBPyConnection, settings: Settings) -> None:
-        self.connection = connection
+        self.connection = CONNECTIONS[id(connection)] = connection
         self.settings = settings
         self.macros = Macros(connection, settings)
         self._scratch_prefixes = 0

@@ -13,6 +13,10 @@ from pathlib import Path
 from luna_db.errors import LunaError
 
 
+def user_path(named: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(named))  # noqa: PTH111 (Path.expanduser raises on a name like ~draft.txt)
+
+
 def log_of(path: Path) -> Path:
     """Where DuckDB keeps commits that it has not yet folded into the file."""
     return Path(f"{path.resolve()}.wal")
