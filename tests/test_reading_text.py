@@ -50,6 +50,10 @@ def test_a_separator_is_found_however_late_it_comes(read, monkeypatch):
     monkeypatch.setattr(plain, "_KEPT_BLOCKS", 2)
     assert read("a.txt", "line\n" * 99 + "<|endoftext|>\nend") == ["\n".join(["line"] * 99), "end"]
     assert read("a.txt", "line\n" * 99) == ["line"] * 99
+    monkeypatch.setattr(plain, "_SAMPLE_LINES", 2)
+    late = "line\n" * 9 + "<|endoftext|>\nend"
+    assert len(read("a.txt", late.encode("utf-16"), encoding="utf-16")) == 2
+    assert len(read("a.txt.gz", gzip.compress(late.encode()))) == 2
 
 
 @pytest.mark.parametrize("width", [40, 60, 72, 80, 120])

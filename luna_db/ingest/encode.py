@@ -30,8 +30,11 @@ def encode(session: Session, texts: pa.Array) -> Encoded:
         return _bytes(session, texts)
     pieces = _words(texts) if session.settings.spaced else _characters(texts)
     split = _apply(session, "_luna_split(_luna_fold(item))", pieces.tokens)
+    one_each = pc.all(pc.equal(split.value_lengths(), 1), min_count=0).as_py()
+    if one_each and split.flatten().equals(pieces.tokens):
+        return pieces
     tokens = split.flatten().dictionary_encode()
-    if pc.all(pc.equal(split.value_lengths(), 1), min_count=0).as_py():
+    if one_each:
         return Encoded(tokens.dictionary, tokens.indices.to_numpy().take(pieces.codes), pieces.offsets)
     expanded = pa.ListArray.from_arrays(split.offsets, tokens.indices).take(pieces.codes)
     return Encoded(tokens.dictionary, expanded.values.to_numpy(), expanded.offsets.to_numpy()[pieces.offsets])

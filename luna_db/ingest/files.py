@@ -53,11 +53,20 @@ class File:
         with self.open() as stream:
             return stream.read(2048)
 
+    def may_hold(self, needle: bytes) -> bool:
+        """False only if a quick look at the raw bytes rules it out."""
+        with self.path.open("rb") as raw:
+            window = raw.read(1 << 20)
+            if _unpacker(window):
+                return True
+            while needle not in window and (more := raw.read(1 << 20)):
+                window = window[-len(needle) :] + more
+            return needle in window
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with self.path.open("rb") as raw:
-            start = raw.peek(16)
-            unpack = next((opener for magic, opener in _COMPRESSION.items() if re.match(magic, start)), None)
+            unpack = _unpacker(raw.peek(16))
             if unpack is None:
                 yield raw
                 return
@@ -68,6 +77,10 @@ class File:
                 raise LunaError(
                     f"{self.name} is cut short or damaged ({error}). Download or compress it again."
                 ) from error
+
+
+def _unpacker(start: bytes) -> Any:
+    return next((opener for magic, opener in _COMPRESSION.items() if re.match(magic, start)), None)
 
 
 def files(named: str | os.PathLike[str], database: Path | None, scratch: Path | None) -> Iterator[File]:

@@ -45,6 +45,9 @@ def _choose(text: Text) -> tuple[str, Iterable[list[str]]]:
     blocks = text.lines()
     complete = True
     split = None
+    # Most files can be cleared without decoding them, and then only a sample is read ahead.
+    marker = END_OF_TEXT.encode()
+    possible = not END_OF_TEXT.encode(text.options.encoding).endswith(marker) or text.file.may_hold(marker)
     for lines in blocks:
         sample += lines[: _SAMPLE_LINES - len(sample)]
         complete = len(kept) < _KEPT_BLOCKS
@@ -52,6 +55,8 @@ def _choose(text: Text) -> tuple[str, Iterable[list[str]]]:
             kept.append(lines)
         if _separators(END_OF_TEXT, lines):
             split = END_OF_TEXT
+            break
+        if not possible and len(sample) == _SAMPLE_LINES:
             break
     split = split or ("paragraph" if is_hard_wrapped(sample) else "line")
     if split == "line":

@@ -57,6 +57,9 @@ class Counts:
             self._discounts[order] = tuple(self.session.rows("SELECT 0::DOUBLE, d1, d2, d3 FROM discounts(?)", [order]))
         return Smoother(name, order, self.width, float(k), self._discounts.get(order, ()))
 
+    def is_loaded(self, order: int) -> bool:
+        return len(self._levels) >= order
+
     def worth_loading(self, order: int, queries: int = 1) -> bool:
         return self._rental.should_load(sum(self._cells[len(self._levels) : order]), queries)
 

@@ -60,8 +60,8 @@ class Stream:
                 yield partial(self._run, work, types, part, texts, whole)
 
         waiting = jobs_for_slices()
-        # The first slice works out each table's sums. It runs on this thread, where Ctrl-C can stop it.
-        first = (job(counts.session) for job in islice(waiting, 1))
+        # After a load, the first slice works out each table's sums. It runs here, where Ctrl-C can stop it.
+        first = (job(counts.session) for job in islice(waiting, 0 if counts.is_loaded(self.order) else 1))
         with Jobs(counts.session, self.progress) as jobs:
             for part, result in chain(first, jobs.in_order(waiting)):
                 jobs.progress("Scoring documents", done := done + sum(map(len, part)), None)

@@ -1,3 +1,7 @@
 -- _luna_split: Internal. The stretches between whitespace, as Python's str.split gives them.
 CREATE MACRO _luna_split(normal) AS
-regexp_extract_all(normal, '[^\pZ\t-\r\x1c-\x1f\x85]+');
+CASE
+    -- A build asks about one piece at a time, and a test is much quicker than an extraction.
+    WHEN normal <> '' AND NOT regexp_matches(normal, '[\pZ\t-\r\x1c-\x1f\x85]') THEN [normal]
+    ELSE regexp_extract_all(normal, '[^\pZ\t-\r\x1c-\x1f\x85]+')
+END;
