@@ -9,7 +9,7 @@ import pytest
 from model_oracle import SMOOTHERS, Model
 
 from luna_db import Corpus
-from luna_db.model import sampling, scoring, streaming
+from luna_db.model import levels, sampling, scoring, streaming
 from luna_db.model.rental import Rental
 
 A = ["Luna sees Lily", "Luna sees stars"]
@@ -31,6 +31,7 @@ def test_small_and_large_jobs_agree_with_the_definition(name, smoothing, monkeyp
     corpus = Corpus.from_texts(CORPORA[name], unit="char", order=4)
     texts = [*zipf_texts(2, 12), "", "?", "a?b", " a", *CORPORA[name][:3], ""]
     monkeypatch.setattr(streaming, "SLICE_BYTES", 100)
+    monkeypatch.setattr(levels, "LANES", 16)
     for order, as_document in [(1, True), (2, False), (3, True), (4, False), (4, True)]:
         model = Model(oracle.token_lists(CORPORA[name], "char"), order, smoothing, k=0.5)
         expected = [model.log10(list(text), as_document) for text in texts]

@@ -13,7 +13,6 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.ingest.encode import utf8
 from luna_db.model.counts import Counts
-from luna_db.model.distribution import Distributions
 from luna_db.model.levels import Ints, Level
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.settings import BOUNDARY
@@ -65,7 +64,7 @@ class _Writer:
         self._words = pa.array(["</s>", *map(escape, types), "<unk>", "<s>"], pa.string())
         self._start = len(self._words) - 1
         # For each cell of the last section written: its probability, and the cell of its ending.
-        self._probabilities = Distributions(counts, smoother).dense(())
+        self._probabilities = smoother.unigrams(self.levels[0])
         self._endings = np.zeros(0, np.int64)
         self._rows: list[Ints] = []
 

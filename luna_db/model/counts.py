@@ -41,9 +41,9 @@ class Counts:
 
     @cached_property
     def _count_type(self) -> str:
-        """The narrowest type that holds the sum of all the counts of a table."""
+        """The narrowest type that holds the sum of all the counts of a table, twice over."""
         documents = self.session.value("SELECT count(*) FROM documents")
-        return "INTEGER" if self.tokens + documents < 2**31 - 1 else "BIGINT"
+        return "INTEGER" if self.tokens + documents < 2**30 else "BIGINT"
 
     @cached_property
     def _cells(self) -> list[int]:

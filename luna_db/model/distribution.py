@@ -36,18 +36,13 @@ class Distributions:
 
     def dense(self, context: Sequence[int]) -> Floats:
         """Indexed by id: the end comes first, and "unknown" last."""
-        layers = self._after(context)
-        if self._smoother.recursive:
-            return self._blend(self._unigrams.copy(), layers[1:])
-        return self._blend(np.full(self._smoother.outcomes, self._smoother.floor), layers)
-
-    @cached_property
-    def _unigrams(self) -> Floats:
-        return self._blend(np.full(self._smoother.outcomes, self._smoother.floor), self._after(()))
-
-    def _blend(self, result: Floats, layers: list[_Layer]) -> Floats:
+        smoother, layers = self._smoother, self._after(context)
+        if smoother.recursive:
+            result, layers = smoother.unigrams(self._counts.row(())).copy(), layers[1:]
+        else:
+            result = np.full(smoother.outcomes, smoother.floor)
         for layer in layers:
-            seen = self._smoother.blend(layer.own, layer.backoff, result[layer.ids])
+            seen = smoother.blend(layer.own, layer.backoff, result[layer.ids])
             result *= layer.backoff
             result[layer.ids] = seen
         return result

@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 T = TypeVar("T")
 Ints = NDArray[Any]
 MISSING = -1
+# How many searches go in step: few enough for their arrays to stay in the cache.
+LANES = 32_768
 
 
 @dataclass
@@ -94,7 +96,10 @@ class Level:
         All the binary searches take their steps together. That is several times faster than
         `searchsorted`, which waits for memory at every step of every search.
         """
-        low, last = self.starts.take(rows).astype(np.intp), self.starts.take(rows + 1).astype(np.intp) - 1
+        if len(rows) > LANES:
+            blocks = (np.s_[start : start + LANES] for start in range(0, len(rows), LANES))
+            return np.concatenate([self.last_at_most(values, rows[block], limits[block]) for block in blocks])
+        low, last = self.starts.take(rows), self.starts.take(rows + 1) - 1
         steps = np.frexp((last - low).astype(np.float32))[1].astype(np.uint8)
         # Longest searches last, so that those which take a step are always a slice.
         order = steps.argsort(kind="stable")
@@ -103,9 +108,9 @@ class Level:
         for power in range(len(idle) - 2, -1, -1):
             active = slice(idle[power], None)
             probes = np.minimum(low[active] + (1 << power), last[active])
-            probes *= values.take(probes) <= limits[active]
+            probes *= values.take(probes, mode="wrap") <= limits[active]  # the mode with the cheapest bounds check
             np.maximum(low[active], probes, out=low[active])
-        found = np.empty_like(low)
+        found = np.empty(len(low), np.intp)
         found[order] = low
         return found
 

@@ -99,10 +99,10 @@ def match(counts: Counts, batch: Batch, order: int, *, whole: bool) -> list[Matc
 
 def probabilities(smoother: Smoother, batch: Batch, matches: list[Match]) -> Floats:
     """P(token | the tokens before it), at every position."""
-    result = np.full(len(batch.ids), smoother.floor)
+    result = smoother.unigrams(matches[0].level).take(batch.ids)
     # At most positions a long context is unseen, and some smoothers then change nothing.
     depths = None if smoother.recursive and smoother.unseen_backoff == 1 else batch.depths
-    for n, found in enumerate(matches[: smoother.order], 1):
+    for n, found in enumerate(matches[1 : smoother.order], 2):
         blended = smoother.blend(found.own(smoother), smoother.backoff(found.level, found.rows), result[found.places])
         if depths is not None:
             np.copyto(result, smoother.blend(np.zeros(1), smoother.unseen_backoff, result), where=depths >= n)

@@ -71,6 +71,15 @@ class Smoother:
         passed = backoff * (lower if self.recursive else self.floor)
         return np.asarray(own + passed if self.normalised else np.where(own > 0, own, passed))
 
+    def unigrams(self, level: Level) -> Floats:
+        """The row after the empty context, indexed by id: the end comes first, and "unknown" last."""
+
+        def work_out() -> Floats:
+            own = np.append(self.own(level, 0, slice(None)), 0)
+            return self.blend(own, self.backoff(level, 0), np.full(self.outcomes, self.floor))
+
+        return level.remembered(self, work_out)
+
     def _divisor(self, level: Level, rows: Any) -> Any:
         match self.name:
             case "add-k":
