@@ -152,8 +152,9 @@ class Corpus:
         require_count("--top", top, 0)
         if smoothing == "none":
             return lookup.next_row(self._counts, self._context(context, order, at_start), top)
-        tokens = self._context(context, self._model_order(order), at_start)
-        return lookup.smoothed_row(self._counts, self._smoother(smoothing, order or len(tokens) + 1, k), tokens, top)
+        counts = self._counts
+        tokens = self._context(context, counts.settings.order if order is None else order, at_start)
+        return lookup.smoothed_row(counts, _smoother(counts, smoothing, order or len(tokens) + 1, k), tokens, top)
 
     @explained()
     def seen_ending(self, context: str, *, order: int | None = None) -> str:
@@ -188,9 +189,10 @@ class Corpus:
         """`text, stop, cycle` for each of `n` generated texts."""
         if order is None and self.settings.spaced:
             order = min(self.settings.order, 3)  # longer contexts mostly recite the corpus
-        smoother, shaping = self._smoother(smoothing, order, k), Shaping(temperature, top_k, top_p)
+        counts = self._counts
+        smoother, shaping = _smoother(counts, smoothing, order, k), Shaping(temperature, top_k, top_p)
         request = sampling.Request(prompt or "", at_start, length, n, seed, greedy, smoother, shaping)
-        return sampling.sample(self._counts, request)
+        return sampling.sample(counts, request)
 
     @explained()
     def sparsity(
@@ -218,7 +220,8 @@ class Corpus:
         **reading: Unpack[Reading],
     ) -> DuckDBPyRelation:
         """`text, log10_probability, tokens, unknown, perplexity` for each text, or each document of `file`."""
-        counts, smoother = self._counts, self._smoother(smoothing, order, k)
+        counts = self._counts
+        smoother = _smoother(counts, smoothing, order, k)
         if file is None and is_frame(texts):
             texts, file = None, texts
         if (texts is None) == (file is None):
@@ -251,21 +254,23 @@ class Corpus:
         from luna_db.model import evaluation
 
         orders = list(order) if isinstance(order, Iterable) else [order]
-        smoothers = [self._smoother(name, n, k) for name in _listed(smoothing) for n in orders]
+        counts = self._counts
+        smoothers = [_smoother(counts, name, n, k) for name in _listed(smoothing) for n in orders]
         if not smoothers:
             raise LunaError("there is no model to evaluate. Give at least one order and one smoother.")
         if (tables := self._other_text(inputs, texts, reading)) is None:
             raise LunaError("no documents are held out. Give some text, or build with a large enough --holdout.")
-        return evaluation.evaluate(self._counts, smoothers, tables, progress)
+        return evaluation.evaluate(counts, smoothers, tables, progress)
 
     @explained()
     def export(self, path: PathLike, *, order: int | None = None, progress: Progress | None = None) -> DuckDBPyRelation:
         """Write the Kneser-Ney model as ARPA. Returns `ngram_order, ngrams` for what was written."""
         from luna_db.model import arpa
 
-        smoother, path = self._smoother("kneser-ney", order), user_path(path)
+        counts = self._counts
+        smoother, path = _smoother(counts, "kneser-ney", order), user_path(path)
         self.check_output(path)
-        return arpa.export(self._counts, smoother, path, progress)
+        return arpa.export(counts, smoother, path, progress)
 
     @explained()
     def sql(self, query: str, params: Values = None, *, write: bool = False) -> DuckDBPyRelation:
@@ -325,17 +330,15 @@ class Corpus:
         self.accounts = []
         return self._database.held_out()
 
-    def _smoother(self, name: str, order: int | None, k: float = 1.0) -> Smoother:
-        return self._counts.smoother(name, self._model_order(order), k)
 
-    def _model_order(self, order: int | None) -> int:
-        stored = self.settings.order
-        if order is None:
-            return stored
+def _smoother(counts: Counts, name: str, order: int | None, k: float = 1.0) -> Smoother:
+    """It belongs to `counts`: a method must use that one throughout, since the file may be replaced meanwhile."""
+    stored = counts.settings.order
+    if order is not None:
         require_count("--order", order, 1)
         if order > stored:
             raise LunaError(f"--order {order} is above this file's order, {stored}. Build it again with a higher one.")
-        return int(order)
+    return counts.smoother(name, int(order or stored), k)
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:

@@ -103,6 +103,7 @@ def test_what_users_made_stays():
             CREATE MACRO times(p) AS (SELECT count FROM phrase_count(p));
             CREATE MACRO firsts() AS TABLE FROM next_tokens('', at_start := true);
             CREATE OR REPLACE VIEW trigrams AS SELECT 'redefined' AS note;
+            COMMENT ON VIEW trigrams IS 'mine now';
             CREATE TABLE gone (x INTEGER);
             CREATE VIEW broken AS FROM gone;
             CREATE MACRO broken_too() AS TABLE FROM gone;

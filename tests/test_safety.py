@@ -17,9 +17,12 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resourc
 
 def documents(path="c.duckdb"):
     with Corpus.open(path) as corpus:
-        texts = [text for (text,) in corpus.sql("SELECT text FROM documents ORDER BY doc_id").fetchall()]
+        # One query, because a corpus moves to a newer file between two.
+        [(texts, counts)] = corpus.sql(
+            "SELECT (SELECT list(text ORDER BY doc_id) FROM documents), (SELECT list((w1, count)) FROM unigrams)"
+        ).fetchall()
         words = " ".join(texts).split()
-        assert dict(corpus.sql("FROM unigrams").fetchall()) == {word: words.count(word) for word in words}
+        assert dict(counts) == {word: words.count(word) for word in words}
         return texts
 
 

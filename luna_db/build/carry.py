@@ -6,13 +6,11 @@ would be simpler, but would leave the text of removed documents in its free bloc
 
 import re
 
-from luna_db.build.publish import views
-from luna_db.store import macros
 from luna_db.store.engine import CATALOG
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
 
-_OUR_TABLES = re.compile(r"settings|orders|positions|spans|types|(counts|repeats)_\d+")
+_OUR_TABLES = re.compile(r"settings|published|orders|positions|spans|types|(counts|repeats)_\d+")
 
 
 def _is_ours(session: Session, schema: str, name: str) -> bool:
@@ -24,12 +22,11 @@ def _is_ours(session: Session, schema: str, name: str) -> bool:
 def carry_definitions(session: Session, old: str) -> set[str]:
     """Returns the names of the user's views and macros."""
     session.run(f"COPY FROM DATABASE {old} TO {CATALOG} (SCHEMA)")
-    ours = macros.names() | {name for name, _ in views(session.settings)}
+    ours = set(session.rows(f"SELECT name, comment FROM {old}._luna.published"))
     theirs = set()
     for kind, name, comment in session.rows(statement("build/definitions"), {"catalog": old}):
-        # Redefining one of ours clears its comment.
-        if name in ours and comment is not None:
-            session.run(f"DROP {kind} {CATALOG}.main.{name}")
+        if (name, comment) in ours:
+            session.run(f"DROP {kind} {CATALOG}.main.{identifier(name)}")
         else:
             theirs.add(name)
     session.run("DROP VIEW IF EXISTS _luna.labels; DROP VIEW IF EXISTS _luna.cells")

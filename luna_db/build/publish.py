@@ -43,11 +43,14 @@ def publish(session: Session, theirs: set[str]) -> None:
     session.run("BEGIN")
     session.run(statement("views/labels"))
     session.run(statement("views/cells", every_order=_every_order(settings)))
+    comments = {}
     for name, text in views(settings):
         if name not in theirs:
             session.run(text)
             comment(session, "VIEW", name, text)
-    macros.Macros(session.connection, settings).store_all(but=theirs)
+            comments[name] = header(text)[0]
+    comments |= macros.Macros(session.connection, settings).store_all(but=theirs)
+    session.run(statement("build/published"), {"names": list(comments), "comments": list(comments.values())})
     session.run("COMMIT")
 
 

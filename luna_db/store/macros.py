@@ -47,11 +47,12 @@ class Macros:
             if name in names() and name not in self._defined:
                 self._define(name)
 
-    def store_all(self, but: set[str]) -> None:
-        """Write the macros into the file, for clients that have no Python."""
+    def store_all(self, but: set[str]) -> dict[str, str]:
+        """Write the macros into the file, for clients that have no Python. Returns their comments."""
         self._stored = True
         self._defined = set(but)
         self.provide(" ".join(f"{name}()" for name in sorted(names())))
+        return {name: header(definition(name, self._settings))[0] for name in sorted(names() - but)}
 
     def _define(self, name: str) -> None:
         text = definition(name, self._settings)
