@@ -112,3 +112,35 @@ def chi_square_is_plausible(observed, probabilities):
     statistic = sum((seen[cell] - mean) ** 2 / mean for cell, mean in expected.items() if mean)
     degrees = len(expected) - 1
     return statistic < degrees * (1 - 2 / (9 * degrees) + 3.09 * (2 / (9 * degrees)) ** 0.5) ** 3  # Wilson-Hilferty
+
+
+def occurrences(sequence, wanted):
+    """Where `wanted` starts in a list or a string, overlaps included."""
+    return [at for at in range(len(sequence)) if wanted and sequence[at : at + len(wanted)] == wanted]
+
+
+def plain(text, unit, lowercase):
+    """Text as a substring search compares it."""
+    text = "".join(letter.lower() for letter in text) if lowercase else text
+    return text.translate(str.maketrans("‘’“”", "''\"\"", "\u00ad")) if unit == "word" else text
+
+
+def typed(phrase):
+    """A phrase is normalised as a document is, but not trimmed."""
+    return unicodedata.normalize("NFC", phrase.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def pairs(documents, window):
+    return Counter(
+        (token, later)
+        for tokens in documents
+        for at, token in enumerate(tokens)
+        for later in tokens[at + 1 : at + 1 + window]
+    )
+
+
+def excerpts(seed, texts, how_many, longest):
+    """Random stretches of some texts."""
+    rng = random.Random(seed)
+    starts = ((text, rng.randrange(len(text))) for text in rng.choices([text for text in texts if text], k=how_many))
+    return [text[at : at + rng.randint(1, longest)] for text, at in starts]

@@ -1,10 +1,12 @@
 """Real files build with no preparation."""
 
+import json
 import lzma
 import textwrap
 from itertools import islice
 from pathlib import Path
 
+import oracle
 import pytest
 
 from luna_db import Corpus
@@ -45,3 +47,43 @@ def test_a_novel_gives_the_same_counts_wrapped_at_72_columns(corpora, ngram_tabl
     plain, wrapped = Corpus.build(None, "plain.txt"), Corpus.build(None, "wrapped.txt")
     for n in range(1, 6):
         assert ngram_table(wrapped, n) == ngram_table(plain, n)
+
+
+KOREAN = {
+    "영원히": (143, 136, 125),
+    "기억될": (53, 30, 29),
+    "최고의": (3503, 3027, 2974),
+    "명작이다": (298, 271, 111),
+    "영원히 기억될": (7, 6, 4),
+    "기억될 최고의": (1, 1, 1),
+    "최고의 명작이다": (23, 23, 8),
+    "영원히 기억될 최고의 명작이다": (1, 1, 0),
+}
+
+
+def test_the_korean_table_and_what_marks_a_review(corpora):
+    words, spaced = (
+        Corpus.build(None, corpora / "nsmc-ratings.txt.xz", unit=unit, order=2) for unit in ("word", "whitespace")
+    )
+    columns = (words.count(KOREAN, substring=True), words.count(KOREAN), spaced.count(KOREAN))
+    assert list(zip(*([row[1] for row in column.fetchall()] for column in columns), strict=True)) == list(
+        KOREAN.values()
+    )
+    assert "최고의" in [row[0] for row in words.keywords(where="label = 1").fetchall()]
+    assert "쓰레기" in [row[0] for row in words.keywords(where="label = 0").fetchall()]
+
+
+def test_freedom_and_liberty_by_year(corpora):
+    speeches = [json.loads(line) for line in (corpora / "inaugural.jsonl").read_text().splitlines()]
+    rows = Corpus.build(None, corpora / "inaugural.jsonl").count(["freedom", "liberty"], by="year", ignore_case=True)
+    assert [row[:3] for row in rows.fetchall()] == [
+        (word, speech["year"], oracle.tokenize(speech["text"], "word", lowercase=True).count(word))
+        for word in ("freedom", "liberty")
+        for speech in speeches
+    ]
+
+
+def test_lily_is_like_other_names(corpora):
+    corpus = Corpus.build(None, corpora / "tinystories.txt", order=2)
+    names = {row[0] for row in corpus.sql("SELECT w2 FROM bigrams WHERE w1 = 'named' AND w2 < 'a'").fetchall()}
+    assert sum(token in names for token, _ in corpus.similar("Lily", top=10).fetchall()) >= 7

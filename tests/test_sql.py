@@ -123,6 +123,22 @@ def test_duckdb_1_4_opens_the_file_and_runs_its_macros(unit, story_texts):
         "FROM top_ngrams(7, top := 5)",
         "FROM other_forms('Lily')",
         "SELECT tokenize('Don’t e\u0301 달')",
+        "FROM top_ngrams(pattern := 'l*e *', ignore_case := true, no_punctuation := true, stop_words := 'a the')",
+        "FROM top_ngrams(2, top := 5, condition := 'doc_id > 3')",
+        "FROM phrase_counts(['Lily', 'once upon', 'Once upon a time, there was a little girl'], ignore_case := true)",
+        "FROM phrase_counts(['e', 'oo', ''], as_substring := true, group_by := 'doc_id', condition := 'doc_id < 4')",
+        "FROM phrase_counts(list_transform(range(300), lambda n: chr(n::INTEGER) || ' '), as_substring := true)",
+        "FROM find('little *', top := 5)",
+        "FROM find('ITTL', width := 9, as_substring := true, ignore_case := true)",
+        "SELECT first, second, count, round(npmi, 9) FROM collocations(sort := 'count')",
+        "SELECT first, second, count, round(log_likelihood, 6) FROM collocations('a', 3, sort := 'count')",
+        "SELECT token, count, reference_count, round(log_ratio, 9) FROM keywords('doc_id < 5') ORDER BY token",
+        "SELECT token, count, round(tfidf, 9) FROM tfidf(2, variant := 'sklearn')",
+        "SELECT token, count FROM tfidf(top := 2)",
+        "SELECT doc_id, round(score, 9), text FROM search('Lily saw a moon', weighting := 'count')",
+        "SELECT token, round(similarity, 9) FROM similar_words('a') ORDER BY token",
+        "FROM overlap('benchmark', 3)",
+        "FROM document_terms ORDER BY ALL LIMIT 50",
         "FROM documents",
         "FROM transitions_5 ORDER BY ALL LIMIT 50",
         "FROM mine",
@@ -130,17 +146,26 @@ def test_duckdb_1_4_opens_the_file_and_runs_its_macros(unit, story_texts):
     ]
     with Corpus.from_texts(story_texts[:20], path="c.duckdb", unit=unit, lowercase=unit == "char") as corpus:
         corpus.sql("CREATE TABLE mine AS SELECT 1 AS one", write=True)
+        corpus.sql("CREATE TABLE benchmark AS SELECT unnest(?) AS text", [story_texts[23:27]], write=True)
         corpus.add(texts=story_texts[20:25])
         corpus.sql("INSERT INTO mine VALUES (2)", write=True)
         expected = [json.loads(json.dumps(corpus.sql(query).fetchall())) for query in queries]
-    script = (
-        "import duckdb, json, sys; assert duckdb.__version__.startswith('1.4.');"
-        "c = duckdb.connect('c.duckdb', read_only=True);"
-        "print(json.dumps([c.execute(query).fetchall() for query in json.load(sys.stdin)]))"
-    )
+    # DuckDB 1.4.0 can crash in a blocking window on several threads. Our macros have none; the examples teach them.
+    script = """
+import duckdb, json, sys
+assert duckdb.__version__.startswith("1.4.")
+client, answers = duckdb.connect("c.duckdb", read_only=True), []
+for query in json.load(sys.stdin):
+    if query.startswith("--"):
+        client.execute("SET threads = 1")
+    else:
+        assert '"WINDOW"' not in client.execute("EXPLAIN (FORMAT json) " + query).fetchall()[0][1], query
+    answers.append(client.execute(query).fetchall())
+print(json.dumps(answers))
+"""
     done = subprocess.run([python, "-c", script], input=json.dumps(queries), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == expected
+    assert dict(zip(queries, json.loads(done.stdout), strict=True)) == dict(zip(queries, expected, strict=True))
 
 
 @pytest.mark.parametrize("name", ["luna", "main", "memory", "temp", "it's a x=1 [1]", "달", "md:x"])

@@ -17,7 +17,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from luna_db.ingest.encode import Encoded, encode
+from luna_db.build.bags import Bags
+from luna_db.ingest.encode import encode
 from luna_db.settings import BOUNDARY
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
@@ -54,7 +55,12 @@ class Positions:
         """Returns each slice's row ids: whole documents, which later steps can take side by side."""
         slices = self._jobs.finish("Tokenising", self._slices)
         self._jobs.run("Numbering tokens", statement("build/dictionary"))
-        self._jobs.each("Writing positions", [partial(_write, slices)])
+        documents = {"documents": sum(len(part.doc_ids) for part in slices)}
+        [ids] = self._jobs.each("Numbering tokens", [lambda job: job.arrow(statement("build/slice_ids"), documents)])
+        codes = [ids[low:high] for low, high in pairwise(accumulate((part.types for part in slices), initial=0))]
+        written = self._jobs.start(partial(_write, slices, codes))
+        norms = self._jobs.each("Writing positions", map(partial(partial, _weigh), slices, codes))
+        self._jobs.finish("Writing positions", [written, self._jobs.start(partial(_write_spans, slices, norms))])
         return [range(*ends) for ends in pairwise(accumulate((int(part.rows.sum()) for part in slices), initial=0))]
 
 
@@ -63,42 +69,35 @@ def _park(documents: pa.Table, number: int, folder: Path, session: Session) -> _
         documents = session.arrow("FROM new_documents WHERE NOT _luna_held_out(text)", new_documents=documents)
     encoded = encode(session, documents["text"].combine_chunks())
     types = len(encoded.tokens)
-    tokens = pa.table({"code": np.arange(types), "token": encoded.tokens, "documents": _spread(encoded)})
+    bags = Bags.of(encoded)
+    holding = np.bincount(bags.codes, minlength=types)
+    tokens = pa.table({"code": np.arange(types), "token": encoded.tokens, "documents": holding})
     session.run("INSERT INTO memory.slice_tokens SELECT ?, * FROM new_tokens", [number], new_tokens=tokens)
     # One more code than the slice has types stands for the start of a document.
     codes = np.insert(encoded.codes.astype(np.min_scalar_type(types), copy=False), encoded.offsets[:-1], types)
     file = folder / f"{number}.slice"
     file.write_bytes(codes.data)
+    np.savez(file.with_suffix(".npz"), **vars(bags))
     return _Parked(file, types, documents["doc_id"].to_numpy().copy(), np.diff(encoded.offsets) + 1)
 
 
-def _spread(encoded: Encoded) -> NDArray[Any]:
-    """How many documents hold each type."""
-    types = len(encoded.tokens)
-    spread = np.zeros(types, np.int64)
-    # Small groups of documents keep the arrays in the cache.
-    for first in range(0, len(encoded.offsets) - 1, 512):
-        offsets = encoded.offsets[first : first + 513]
-        cells = (len(offsets) - 1) * types
-        pairs = (np.arange(len(offsets) - 1) * types).repeat(np.diff(offsets))
-        pairs += encoded.codes[offsets[0] : offsets[-1]]
-        if cells < 8 * len(pairs):
-            held = np.zeros(cells, np.uint8)
-            held[pairs] = 1
-            spread += held.reshape(-1, types).sum(axis=0, dtype=np.uint16)
-        else:
-            pairs.sort()
-            np.add.at(spread, pairs[np.diff(pairs, prepend=-1) > 0] % max(types, 1), 1)
-    return spread
+def _weigh(part: _Parked, weights: pa.Table, _: Session) -> NDArray[Any]:
+    with np.load(file := part.file.with_suffix(".npz")) as arrays:
+        bags = Bags(**arrays)
+    file.unlink()
+    return bags.norms([np.ones(part.types), weights["plain"].to_numpy(), weights["sklearn"].to_numpy()])
 
 
-def _write(slices: list[_Parked], session: Session) -> None:
-    ids = session.arrow(statement("build/slice_ids"))["id"].to_numpy()
-    edges = pairwise(accumulate((part.types for part in slices), initial=0))
-    batches = (batch for part, (low, high) in zip(slices, edges, strict=True) for batch in _rows(part, ids[low:high]))
+def _write(slices: list[_Parked], codes: list[pa.Table], session: Session) -> None:
+    batches = (batch for part, own in zip(slices, codes, strict=True) for batch in _rows(part, own["id"].to_numpy()))
     session.run(statement("build/positions"), encoded=pa.RecordBatchReader.from_batches(_SCHEMA, batches))
+
+
+def _write_spans(slices: list[_Parked], norms: list[NDArray[Any]], session: Session) -> None:
     doc_ids, rows = np.concatenate([part.doc_ids for part in slices]), np.concatenate([part.rows for part in slices])
-    session.run(statement("build/spans"), lengths=pa.table({"doc_id": doc_ids, "rows": rows, "ends": rows.cumsum()}))
+    columns = dict(zip(("count_norm", "plain_norm", "sklearn_norm"), np.hstack(norms), strict=True))
+    lengths = pa.table({"doc_id": doc_ids, "rows": rows, "ends": rows.cumsum(), **columns})
+    session.run(statement("build/spans"), lengths=lengths)
 
 
 def _rows(part: _Parked, ids: NDArray[Any]) -> Iterator[pa.RecordBatch]:

@@ -13,7 +13,7 @@ _ALIASES = {1: "unigrams", 2: "bigrams", 3: "trigrams"}
 
 def views(settings: Settings) -> Iterator[tuple[str, str]]:
     """Each public view's name and statement."""
-    for name in ("tokens", "vocabulary"):
+    for name in ("tokens", "vocabulary", "document_terms"):
         yield name, statement(f"views/{name}")
     for n in settings.orders:
         places = range(1, n + 1)
@@ -49,7 +49,9 @@ def publish(session: Session, theirs: set[str]) -> None:
             session.run(text)
             comment(session, "VIEW", name, text)
             comments[name] = header(text)[0]
-    comments |= macros.Macros(session.connection, settings).store_all(but=theirs)
+    # In memory there is no other client to store them for.
+    if session.value("SELECT path FROM duckdb_databases() WHERE database_name = current_database()"):
+        comments |= macros.Macros(session.connection, settings).store_all(but=theirs)
     session.run(statement("build/published"), {"names": list(comments), "comments": list(comments.values())})
     session.run("COMMIT")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from luna_db.cli import ask, change, demo, generate, measure
+from luna_db.cli import analyse, ask, change, demo, generate, measure
 from luna_db.cli.terminal import say
 from luna_db.errors import LunaError
 from luna_db.store.engine import explained
@@ -15,7 +15,15 @@ from luna_db.version import VERSION
 
 COMMANDS: dict[str, list[Any]] = {
     "Make a database": [demo.demo, change.build, change.add, change.remove],
-    "Ask it": [ask.info, ask.count, ask.next_, ask.top, ask.sql],
+    "Ask it": [ask.info, ask.count, ask.next_, ask.top, ask.find, ask.sql],
+    "Analyse it": [
+        analyse.collocations,
+        analyse.keywords,
+        analyse.tfidf,
+        analyse.search,
+        analyse.similar,
+        analyse.overlap,
+    ],
     "Use it as a language model": [generate.sample, measure.sparsity, measure.score, measure.evaluate, measure.export],
 }
 

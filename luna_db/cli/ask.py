@@ -2,13 +2,17 @@
 
 import re
 import sys
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Argument, Option
 
+from luna_db.cli import concordance, table
 from luna_db.cli import options as shared
+from luna_db.cli.hints import other_forms, why_empty
+from luna_db.cli.receipt import show_inputs
 from luna_db.cli.terminal import say, visible
 from luna_db.corpus import Corpus
+from luna_db.ingest.options import Reading
 
 _HINTED_PHRASES = 5
 
@@ -19,25 +23,47 @@ def info(db: shared.Db, format: shared.Formats = None, output: shared.OutputFile
     Example: luna info stories.duckdb
     """
     with shared.asking(db, format, output) as (corpus, out):
-        out.show(corpus.info(), sideways=True)
+        out.show(corpus.info(), layout=table.record)
 
 
+@shared.reads_text
 def count(
     db: shared.Db,
-    phrases: Annotated[list[str], Argument(metavar="PHRASE...", help="Words or phrases, of any length.")],
+    phrases: Annotated[
+        list[str] | None, Argument(metavar="[PHRASE]...", help="Words or phrases, of any length.")
+    ] = None,
+    file: Annotated[
+        list[str] | None, Option(metavar="INPUT", help="Count each line or row of a file too. May repeat.")
+    ] = None,
+    substring: shared.Substring = False,
+    ignore_case: shared.IgnoreCase = False,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Give a row for each value of a column.")] = None,
+    where: shared.Where = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    **reading: Unpack[Reading],
 ) -> None:
     """Count words or phrases.
 
     Example: luna count stories.duckdb Luna Lily "Once upon a time"
     """
-    with shared.asking(db, format, output) as (corpus, out):
-        out.show(corpus.count(phrases))
-        if sys.stderr.isatty() and corpus.settings.spaced and len(phrases) <= _HINTED_PHRASES:
-            for phrase in dict.fromkeys(phrases):
-                if forms := corpus.other_forms(phrase).limit(4).fetchall():
-                    say(f"hint: {phrase} also occurs as " + ", ".join(f"{form} ({times:,})" for form, times in forms))
+    with shared.asking(db, format, output, file or ()) as (corpus, out):
+        answer = corpus.count(
+            phrases or None,
+            file=file or None,
+            substring=substring,
+            ignore_case=ignore_case,
+            by=by,
+            where=where,
+            **reading,
+        )
+        show_inputs(corpus.accounts)
+        if not out.show(answer, {"*": "NULL"}):
+            why_empty(corpus, "there was nothing to count.", where=where)
+        elif sys.stderr.isatty() and corpus.settings.spaced and not (substring or ignore_case or where):
+            for phrase in dict.fromkeys(phrases if phrases and len(phrases) <= _HINTED_PHRASES else ()):
+                if forms := other_forms(corpus, phrase):
+                    say(f"hint: {phrase} also occurs as {forms}")
 
 
 def next_(
@@ -56,9 +82,8 @@ def next_(
     Example: luna next stories.duckdb "Once upon"
     """
     with shared.asking(db, format, output) as (corpus, out):
-        row = corpus.next(context, top=top, order=order, smoothing=smoothing, k=k, at_start=at_start).materialize()
-        out.show(row, shared.END)
-        if not len(row):
+        row = corpus.next(context, top=top, order=order, smoothing=smoothing, k=k, at_start=at_start)
+        if not out.show(row, shared.END):
             say(f"hint: {_why_unseen(corpus, context, order, at_start)}")
 
 
@@ -71,8 +96,17 @@ def _why_unseen(corpus: Corpus, context: str, order: int | None, at_start: bool)
 
 def top(
     db: shared.Db,
-    order: Annotated[int, Option(help="The n-grams' length. It may exceed the stored order.")] = 1,
+    order: Annotated[
+        int | None, Option(help="The n-grams' length. It may exceed the stored order. Default: 1.")
+    ] = None,
     top: shared.Top = 20,
+    pattern: Annotated[
+        str | None, Option(help='Only n-grams like "little * named": * is a token or part of one.')
+    ] = None,
+    ignore_case: shared.IgnoreCase = False,
+    where: shared.Where = None,
+    no_punctuation: shared.NoPunctuation = False,
+    stop_words: shared.StopWords = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
 ) -> None:
@@ -80,8 +114,44 @@ def top(
 
     Example: luna top stories.duckdb --order 3
     """
+    with shared.asking(db, format, output, [stop_words]) as (corpus, out):
+        answer = corpus.top(
+            order=order,
+            top=top,
+            pattern=pattern,
+            ignore_case=ignore_case,
+            where=where,
+            no_punctuation=no_punctuation,
+            stop_words=stop_words,
+        )
+        if not out.show(answer):
+            cause = "no n-gram fits --pattern." if pattern else "no n-gram of that length is left. Lower --order."
+            why_empty(corpus, cause, where=where)
+
+
+def find(
+    db: shared.Db,
+    phrase: Annotated[
+        str, Argument(metavar="PHRASE", help=r"What to find. * is a token or part of one, and \* a star.")
+    ],
+    width: Annotated[int, Option(help="Characters of context on each side.")] = 40,
+    top: shared.Top = 20,
+    substring: shared.Substring = False,
+    ignore_case: shared.IgnoreCase = False,
+    where: shared.Where = None,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+) -> None:
+    """Show a phrase in its contexts: a concordance.
+
+    Example: luna find stories.duckdb "little * named"
+    """
     with shared.asking(db, format, output) as (corpus, out):
-        out.show(corpus.top(order=order, top=top))
+        answer = corpus.find(phrase, width=width, top=top, substring=substring, ignore_case=ignore_case, where=where)
+        if not out.show(answer, layout=concordance.lines):
+            looser = ["--ignore-case"] * (not ignore_case) + ["--substring"] * (not substring)
+            advice = f" Try {' or '.join(looser)}." if looser else ""
+            why_empty(corpus, f'"{visible(phrase)}" was not found.{advice}', where=where)
 
 
 def sql(

@@ -10,8 +10,9 @@ from duckdb import DuckDBPyRelation
 from typer import Argument
 
 from luna_db import bundle
+from luna_db.cli import table
 from luna_db.cli.options import END
-from luna_db.cli.output import table_lines
+from luna_db.cli.output import printable_rows
 from luna_db.cli.terminal import inert
 from luna_db.corpus import Corpus
 from luna_db.errors import LunaError
@@ -65,7 +66,7 @@ def _first(corpus: Corpus, **options: Any) -> tuple[Any, ...]:
 
 
 def _table(title: str, answer: DuckDBPyRelation) -> None:
-    header, _, *rows = table_lines(answer, None, END)
+    header, _, *rows = table.lines(answer.columns, printable_rows(answer), None, END)
     print("", title, *(f"  {line}" for line in (header, *rows)), sep="\n")
 
 

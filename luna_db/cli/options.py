@@ -28,6 +28,16 @@ SMOOTHERS = "none, add-k, witten-bell, stupid-backoff or kneser-ney"
 Smoothing = Annotated[str, Option(help=f"{SMOOTHERS}.")]
 AddK = Annotated[float, Option("--k", help="What add-k adds to every count.")]
 
+Where = Annotated[
+    str | None, Option(metavar="SQL", help='Use only the documents that meet a condition, such as "year < 1900".')
+]
+Substring = Annotated[bool, Option("--substring", help="Match characters anywhere, not whole tokens.")]
+IgnoreCase = Annotated[bool, Option("--ignore-case", help="Match any letter case.")]
+NoPunctuation = Annotated[bool, Option("--no-punctuation", help="Leave out whatever holds a punctuation token.")]
+StopWords = Annotated[
+    str | None, Option(metavar="FILE", help="Leave out whatever holds one of this file's words, in any letter case.")
+]
+
 Formats = Annotated[
     Format | None,
     Option("--format", help="How to write the answer. Default: table.", rich_help_panel=_OUTPUT),
@@ -80,10 +90,10 @@ def reads_text(command: Command) -> Command:
 
 @contextmanager
 def asking(
-    db: Path, format: Format | None, file: Path | None, inputs: Iterable[str] = ()
+    db: Path, format: Format | None, file: Path | None, inputs: Iterable[str | Path | None] = ()
 ) -> Iterator[tuple[Corpus, Output]]:
     """Open the corpus, and check where the answer will go before any work is done."""
     with Corpus.open(db) as corpus:
         if file is not None:
-            corpus.check_output(file, inputs)
+            corpus.check_output(file, filter(None, inputs))
         yield corpus, Output.chosen(format, file)

@@ -4,10 +4,12 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import count
 from pathlib import Path
+from typing import Any, TextIO
 
 from duckdb import DuckDBPyRelation
 
@@ -16,6 +18,9 @@ from luna_db.cli.terminal import inert
 from luna_db.errors import LunaError
 from luna_db.store.statements import identifier, literal
 from luna_db.store.workspace import replacing
+
+# Turns the columns' names and the rows into lines, given the terminal's width and how to print NULL.
+Layout = Callable[[Sequence[str], Iterable[Sequence[Any]], int | None, dict[str, str]], Iterator[str]]
 
 
 class Format(StrEnum):
@@ -31,6 +36,7 @@ _COPY_OPTIONS = {
     "json": "FORMAT json, ARRAY",
     "parquet": "FORMAT parquet",
 }
+_GLIMPSE = 70
 _NUMERIC = re.compile(r"u?(tiny|small|big|huge)int|u?integer|float|double|decimal")
 # What a spreadsheet runs as a formula. A sign on its own is only text.
 _FORMULA = r"^(\s*[-=+@](?s:.)|[\t\r]\s*\S)"
@@ -52,49 +58,56 @@ class Output:
             return cls(kind, file)
         raise LunaError(f"the name {file} gives no format. End it in .csv, .json or .parquet, or add --format.")
 
-    def show(self, answer: DuckDBPyRelation, nulls: dict[str, str] | None = None, *, sideways: bool = False) -> None:
-        """`nulls` says how a table prints NULL in each column, or in any (`*`)."""
+    def show(self, answer: DuckDBPyRelation, nulls: dict[str, str] | None = None, layout: Layout = table.lines) -> int:
+        """Returns the number of rows. `nulls` says how a table prints NULL in each column, or in any (`*`)."""
         if self.file is None:
-            sys.stdout.writelines(self._lines(answer, nulls or {}, sideways, None))
-            return
+            return self._write(sys.stdout, answer, nulls or {}, layout, None)
         with replacing(self.file) as draft:
             if self.kind in ("csv", "tsv", "parquet"):
-                _copy(answer, self.kind, draft)
-            else:
-                with draft.open("w", encoding="utf-8") as file:
-                    file.writelines(self._lines(answer, nulls or {}, sideways, draft.parent))
+                return _copy(answer, self.kind, draft)
+            with draft.open("w", encoding="utf-8") as file:
+                return self._write(file, answer, nulls or {}, layout, draft.parent)
 
-    def _lines(
-        self, answer: DuckDBPyRelation, nulls: dict[str, str], sideways: bool, scratch: Path | None
-    ) -> Iterator[str]:
+    def abridged(self, answer: DuckDBPyRelation, *columns: str) -> DuckDBPyRelation:
+        """In a table, whole documents would bury the figures. Every other format keeps them."""
+        cut = (
+            f"if(length({name}) > {_GLIMPSE}, left({name}, {_GLIMPSE - 1}) || '…', {name}) AS {name}"
+            for name in columns
+        )
+        return answer.project(f"* REPLACE ({', '.join(cut)})") if self.kind == "table" else answer
+
+    def _write(
+        self, out: TextIO, answer: DuckDBPyRelation, nulls: dict[str, str], layout: Layout, scratch: Path | None
+    ) -> int:
         on_terminal = self.file is None and sys.stdout.isatty()
         if self.kind == "table":
             width = shutil.get_terminal_size().columns if on_terminal else None
-            yield from (line + "\n" for line in table_lines(answer, width, nulls, sideways=sideways))
-            return
+            tally = count()
+            rows = (row for row, _ in zip(printable_rows(answer), tally, strict=False))
+            out.writelines(line + "\n" for line in layout(answer.columns, rows, width, nulls))
+            return next(tally)
         # DuckDB writes these formats far faster than Python, and knows every type.
         with tempfile.TemporaryDirectory(dir=scratch, prefix="luna-") as folder:
-            _copy(answer, self.kind, copy := Path(folder) / "answer")
+            written = _copy(answer, self.kind, copy := Path(folder) / "answer")
             with copy.open(encoding="utf-8", newline="\n") as file:
                 while lines := file.readlines(1 << 20):
                     if self.kind == "json":
-                        yield _strict_json("".join(lines))
+                        out.write(_strict_json("".join(lines)))
                     else:
-                        yield from (inert(line[:-1]) + "\n" for line in lines) if on_terminal else lines
+                        out.writelines((inert(line[:-1]) + "\n" for line in lines) if on_terminal else lines)
+        return written
 
 
-def table_lines(
-    answer: DuckDBPyRelation, width: int | None, nulls: dict[str, str], *, sideways: bool = False
-) -> Iterator[str]:
+def printable_rows(answer: DuckDBPyRelation) -> Iterator[Sequence[Any]]:
     shown = [
         f"#{place}" if _NUMERIC.fullmatch(kind.id) else f"#{place}::VARCHAR"
         for place, kind in enumerate(answer.types, 1)
     ]
-    rows = answer.project(", ".join(shown)).iter_rows()
-    return table.record(answer.columns, next(rows)) if sideways else table.lines(answer.columns, rows, width, nulls)
+    return answer.project(", ".join(shown)).iter_rows()
 
 
-def _copy(answer: DuckDBPyRelation, kind: str, file: Path) -> None:
+def _copy(answer: DuckDBPyRelation, kind: str, file: Path) -> int:
+    """Returns the number of rows."""
     columns = []
     for place, (name, column_type) in enumerate(zip(answer.columns, answer.types, strict=True), 1):
         value = f"#{place}"
@@ -106,7 +119,9 @@ def _copy(answer: DuckDBPyRelation, kind: str, file: Path) -> None:
             value += "::DECIMAL(38, 0)"  # a sum would otherwise be rounded to a float
         columns.append(f"{value} AS {identifier(name)}")
     target = literal(str(file.absolute()))
-    answer.project(", ".join(columns)).query("answer", f"COPY answer TO {target} ({_COPY_OPTIONS[kind]})")
+    copied = answer.project(", ".join(columns)).query("answer", f"COPY answer TO {target} ({_COPY_OPTIONS[kind]})")
+    assert copied is not None
+    return int(copied.fetchall()[0][0])
 
 
 def _strict_json(text: str) -> str:

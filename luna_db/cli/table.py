@@ -86,10 +86,10 @@ def lines(
         yield from layout([column.text(value) for column, value in zip(columns, row, strict=True)], bar)
 
 
-def record(names: Sequence[str], row: Sequence[Any]) -> Iterator[str]:
+def record(names: Sequence[str], rows: Iterable[Sequence[Any]], *_: object) -> Iterator[str]:
     """One row, turned on its side."""
     width = max(map(len, names))
-    for name, value in zip(names, row, strict=True):
+    for name, value in zip(names, *rows, strict=True):
         yield f"{name:<{width}}  {_Column(name, '').text(value)}"
 
 

@@ -31,6 +31,8 @@ class ReadOptions:
     encoding_errors: str = "strict"
     header: bool = True
     multiline_cells: bool | None = None
+    # Whether the input lists phrases, so that a line is an entry however much it looks like prose.
+    a_list: bool = False
 
     def __post_init__(self) -> None:
         require_choice("--encoding-errors", self.encoding_errors, ("strict", "replace"))

@@ -22,7 +22,8 @@ _SAMPLE_LINES = 10_000
 
 
 def read_plain(text: Text) -> Iterator[Block]:
-    split, blocks = (text.options.split.strip(), text.lines()) if text.options.split else _choose(text)
+    asked = text.options.split or ("line" if text.options.a_list else None)
+    split, blocks = (asked.strip(), text.lines()) if asked else _choose(text)
     text.account.read_as = f"text, {NAMED_SPLITS.get(split) or f'documents between {split} lines'}"
     if split == "line":
         return map(Block, blocks)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from luna_db.ingest.column_types import Column, choose_type, converted
-from luna_db.ingest.columns import OUR_NAMES
+from luna_db.ingest.columns import OUR_NAMES, distinct_names
 from luna_db.ingest.documents import UNTYPED
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier
@@ -74,3 +74,10 @@ class Stage:
 
         query = " UNION ALL BY NAME ".join(map(select, self._parts))
         return query if len(self._parts) == 1 else f"FROM ({query}) ORDER BY doc_id", dict(chosen.values())
+
+    def beside(self, session: Session, answer: list[str]) -> tuple[str, str]:
+        """`union`'s query, and a list of `source` and the other columns under names that an answer leaves free."""
+        query, types = self.union(session)
+        names = distinct_names(enumerate(types), {}, reserved=answer)
+        renamed = (f"{identifier(old)} AS {identifier(new)}" for old, new in zip(types, names, strict=True))
+        return query, ", ".join(["source", *renamed])

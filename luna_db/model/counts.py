@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from luna_db.errors import LunaError, require_choice
-from luna_db.model.levels import Ints, Level, running_totals
+from luna_db.model.levels import MISSING, Ints, Level, running_totals
 from luna_db.model.rental import Rental
 from luna_db.model.smoothing import SMOOTHERS, Smoother
 from luna_db.model.vocabulary import Vocabulary
@@ -78,10 +78,25 @@ class Counts:
     def rows(self, contexts: Ints) -> Level:
         """The rows of several seen contexts, given as a matrix of ids in sorted order."""
         order = contexts.shape[1] + 1
-        columns = id_columns(order - 1)
-        asked = dict(zip(columns.split(", "), contexts.astype(np.int32).T.copy(), strict=True))
-        asked["row"] = np.arange(len(contexts))
-        return self._read(order, f"JOIN _luna_asked USING ({columns}) ORDER BY row, w{order}", [], asked)
+        which = f"JOIN _luna_asked USING ({id_columns(order - 1)}) ORDER BY row, w{order}"
+        return self._read(order, which, [], _numbered(contexts))
+
+    def of(self, ngrams: Ints) -> Ints:
+        """The count of each n-gram in a matrix of known ids."""
+        size, order = ngrams.shape
+        found = np.zeros(size, np.int64)
+        if self.worth_loading(order, 1 + size // 200):
+            levels = self.levels(order)
+            seen, cells = np.arange(size), ngrams[:, 0]
+            for level in levels[1:]:
+                cells = level.cells(cells, ngrams[seen, level.order - 1])
+                seen, cells = seen[cells != MISSING], cells[cells != MISSING]
+            found[seen] = levels[-1].counts[cells]
+        else:
+            query = f"SELECT row, count FROM _luna.counts_{order} JOIN _luna_asked USING ({id_columns(order)})"
+            rows = self.session.arrays(query, _luna_asked=_numbered(ngrams))
+            found[rows["row"]] = rows["count"]
+        return found
 
     def levels(self, order: int) -> list[Level]:
         """The whole tables up to an order. They are kept for later jobs."""
@@ -113,6 +128,11 @@ class Counts:
             found["count"],
             lambda: fetch("continuations", "repeats")["continuations"],
         )
+
+
+def _numbered(ngrams: Ints) -> dict[str, Ints]:
+    columns = {f"w{place}": ids for place, ids in enumerate(ngrams.astype(np.int32).T.copy(), 1)}
+    return columns | {"row": np.arange(len(ngrams))}
 
 
 def _starts(contexts: Level, counts: Ints) -> Ints:

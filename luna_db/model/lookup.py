@@ -1,10 +1,8 @@
-"""Exact counts and rows for phrases that users type.
+"""The row of the table after a context that a user types.
 
-Within the stored order these fetch by id, which is much quicker than planning the macros
-`phrase_count` and `next_tokens`; tests hold the two ways to the same answers.
+Within the stored order it is fetched by id, which is much quicker than planning the macro
+`next_tokens`; tests hold the two ways to the same answers.
 """
-
-from collections import defaultdict
 
 import numpy as np
 from duckdb import DuckDBPyRelation
@@ -15,33 +13,8 @@ from luna_db.model.draw import ranked
 from luna_db.model.smoothing import Smoother
 from luna_db.model.vocabulary import Tokens
 from luna_db.settings import BOUNDARY, UNKNOWN
-from luna_db.store.statements import id_columns
 
 ROW_COLUMNS = {"token": "VARCHAR", "count": "BIGINT", "probability": "DOUBLE"}
-
-
-def count_phrases(counts: Counts, phrases: list[str]) -> DuckDBPyRelation:
-    session = counts.session
-    token_lists = counts.vocabulary.tokenize_all(phrases)
-    all_ids = iter(counts.vocabulary.ids([token for tokens in token_lists for token in tokens]))
-    found = [0] * len(phrases)
-    by_length = defaultdict(list)
-    for number, tokens in enumerate(token_lists):
-        ids = [next(all_ids) for _ in tokens]
-        if not ids or UNKNOWN in ids:
-            continue
-        if len(ids) > counts.settings.order:
-            found[number] = session.value("SELECT count(*) FROM _luna_matches(?::VARCHAR[])", [tokens])
-        else:
-            by_length[len(ids)].append([number, *ids])
-    for length, rows in by_length.items():
-        columns = id_columns(length)
-        asked = dict(zip(["number", *columns.split(", ")], np.array(rows, np.int32).T.copy(), strict=True))
-        query = f"SELECT number, count FROM _luna.counts_{length} JOIN _luna_asked USING ({columns})"
-        for number, count in session.rows(query, _luna_asked=asked):
-            found[number] = count
-    rates = [count * 1e6 / counts.tokens if counts.tokens else None for count in found]
-    return session.table({"phrase": "VARCHAR", "count": "BIGINT", "per_million": "DOUBLE"}, phrases, found, rates)
 
 
 def next_row(counts: Counts, context: Tokens, top: int) -> DuckDBPyRelation:

@@ -1,18 +1,16 @@
 """Score the few texts that a user types, and explain the score token by token."""
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from duckdb import DuckDBPyRelation
 
 from luna_db.model.counts import Counts
-from luna_db.model.levels import MISSING, running_totals
+from luna_db.model.levels import MISSING
 from luna_db.model.matching import Batch, Match, is_large, match, probabilities
+from luna_db.model.phrases import listed_ids
 from luna_db.model.smoothing import Smoother
 
-# Below this, texts are tokenised by a query, which spares loading Arrow and the vocabulary.
-FEW_CHARACTERS = 20_000
 SCORE_COLUMNS = {
     "text": "VARCHAR",
     "log10_probability": "DOUBLE",
@@ -46,8 +44,7 @@ def scores(smoother: Smoother, batch: Batch, matches: list[Match]) -> dict[str, 
 
 
 def _matched(counts: Counts, token_lists: list[list[str]], order: int, as_documents: bool) -> tuple[Batch, list[Match]]:
-    ids = np.array(counts.vocabulary.ids(list(chain.from_iterable(token_lists))), np.int32)
-    offsets = running_totals(np.array(list(map(len, token_lists)), np.int64))
+    ids, offsets = listed_ids(counts, token_lists)
     batch = Batch.of(ids, offsets, as_documents=as_documents)
     return batch, match(counts, batch, order, whole=is_large(counts, order, len(ids)))
 

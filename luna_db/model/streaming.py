@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyRelation
 
-from luna_db.ingest.columns import distinct_names
 from luna_db.ingest.documents import normalised, numbered, slices, strings
 from luna_db.ingest.encode import Encoded, encode
 from luna_db.ingest.stage import Stage
@@ -23,7 +22,6 @@ from luna_db.model.smoothing import Smoother
 from luna_db.settings import UNKNOWN
 from luna_db.store.jobs import Job, Jobs, Progress
 from luna_db.store.session import Session
-from luna_db.store.statements import identifier
 
 T = TypeVar("T")
 SLICE_BYTES = 4_000_000
@@ -77,13 +75,18 @@ class Stream:
         session: Session,
     ) -> tuple[list[pa.Table], T]:
         encoded = encode(session, texts)
-        # Looking the corpus's types up among the slice's needs only a small hash table.
-        codes = pc.index_in(types, encoded.tokens).fill_null(-1).to_numpy()
-        ids = np.full(len(encoded.tokens) + 1, UNKNOWN, np.int32)
-        ids[codes] = np.arange(1, len(codes) + 1)
-        ids = ids[:-1]
+        ids = ids_among(types, encoded.tokens)
         batch = Batch.of(ids.take(encoded.codes), encoded.offsets, as_documents=self.as_documents)
         return part, work(Matched(texts, encoded, ids, batch, match(self.counts, batch, self.order, whole=whole)))
+
+
+def ids_among(types: pa.Array, tokens: pa.Array) -> Ints:
+    """The corpus's id for each of some distinct tokens."""
+    # Looking the corpus's types up among the tokens needs only a small hash table.
+    codes = pc.index_in(types, tokens).fill_null(-1).to_numpy()
+    ids = np.full(len(tokens) + 1, UNKNOWN, np.int32)
+    ids[codes] = np.arange(1, len(codes) + 1)
+    return ids[:-1]
 
 
 def score_texts(stream: Stream, smoother: Smoother, texts: list[str]) -> DuckDBPyRelation:
@@ -115,10 +118,8 @@ def score_documents(stream: Stream, smoother: Smoother, tables: Iterable[pa.Tabl
                 for table, start in zip(part, starts, strict=False)
             ],
         )
-    query, types = stage.union(session)
-    names = distinct_names(enumerate(types), {}, reserved=list(SCORE_COLUMNS))
-    others = "".join(f", {identifier(old)} AS {identifier(new)}" for old, new in zip(types, names, strict=True))
-    return session.relation_over(stage.tables, f"SELECT text, {_SCORES}.*, source{others} FROM ({query})")
+    query, others = stage.beside(session, list(SCORE_COLUMNS))
+    return session.owning(stage.tables, session.relation(f"SELECT text, {_SCORES}.*, {others} FROM ({query})"))
 
 
 def _scores(smoother: Smoother, part: Matched) -> pa.Table:

@@ -79,7 +79,7 @@ class Database(Session):
         import pyarrow as pa
 
         # On a connection of its own, so that this one stays free while the rows stream.
-        return map(pa.table, self.sibling().relation("SELECT text FROM holdout").to_arrow_reader(2048))
+        return map(pa.table, self.sibling().relation("SELECT text, source FROM holdout").to_arrow_reader(2048))
 
     def close(self) -> None:
         self.connection.close()

@@ -13,6 +13,10 @@ from luna_db.settings import Settings
 from luna_db.store.engine import CATALOG
 from luna_db.store.statements import header, literal, numbered, statement
 
+_BY_UNIT = ("_luna_split", "_luna_spelled")
+# Python's `str.isspace`, as the inside of a character class.
+_SPACE = r"\pZ\t-\r\x1c-\x1f\x85"
+
 
 @cache
 def names() -> frozenset[str]:
@@ -20,12 +24,16 @@ def names() -> frozenset[str]:
 
 
 def definition(name: str, settings: Settings) -> str:
-    file = f"{name}.{settings.unit}" if name == "_luna_split" else name
+    file = f"{name}.{settings.unit}" if name in _BY_UNIT else name
     return statement(
         f"macros/{file}",
         order=settings.order,
         holdout=float(settings.holdout),
         fold="lower" if settings.lowercase else "",
+        straight="_luna_straight" if settings.unit == "word" else "",
+        space=_SPACE,
+        spaced=str(settings.spaced).lower(),
+        seed_widths=[1, 2, 3, 4, 8] if settings.spaced else [1, 2, 3, 4, 8, 16, 32],
         between_tokens="' '" if settings.spaced else "''",
         context_ids=numbered("coalesce(max(id) FILTER (place = #), -2) AS c#", settings.orders),
         context_columns=numbered("c#", settings.orders),

@@ -10,6 +10,8 @@ from luna_db.settings import Settings
 from luna_db.store.macros import Macros
 from luna_db.store.statements import identifier
 
+# Binding a list costs microseconds a value, and importing Arrow a tenth of a second.
+_FEW_ROWS = 5_000
 Values = Sequence[object] | Mapping[str, object] | None
 # Every connection in use, so that a signal can interrupt them.
 CONNECTIONS: weakref.WeakValueDictionary[int, DuckDBPyConnection] = weakref.WeakValueDictionary()
@@ -37,8 +39,8 @@ class Session:
         self._scratch_prefixes += 1
         return f"temp.main._luna_{self._scratch_prefixes}_"
 
-    def relation_over(self, scratch_tables: list[str], query: str) -> DuckDBPyRelation:
-        relation = self.connection.sql(query)
+    def owning(self, scratch_tables: list[str], relation: DuckDBPyRelation) -> DuckDBPyRelation:
+        """Keep some scratch tables for as long as the relation that reads them."""
         weakref.finalize(relation, self._unused_tables.extend, scratch_tables)
         return relation
 
@@ -71,5 +73,10 @@ class Session:
 
     def table(self, types: Mapping[str, str], *columns: Sequence[object]) -> DuckDBPyRelation:
         """Make a relation of answers that were worked out in Python."""
+        if len(columns[0]) > _FEW_ROWS:
+            import pyarrow as pa
+
+            rows = self.connection.from_arrow(pa.table(dict(zip(types, columns, strict=True))))
+            return rows.project(", ".join(f'"{name}"::{kind} AS "{name}"' for name, kind in types.items()))
         selected = ", ".join(f'unnest(?::{kind}[]) AS "{name}"' for name, kind in types.items())
         return self.connection.sql(f"SELECT {selected}", params=[list(column) for column in columns])

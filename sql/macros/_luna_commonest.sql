@@ -1,22 +1,27 @@
--- _luna_commonest: Internal. One row for each of the commonest n-grams of a length: its list of ids and its count.
-CREATE MACRO _luna_commonest(ngram_length, top) AS TABLE
-SELECT [${context_columns}][:ngram_length - 1] || [id] AS ids, count
-FROM (
-    FROM _luna.cells
-    WHERE n = ngram_length AND c1 <> 0 AND id <> 0
-    ORDER BY count DESC, ${context_columns}, id
-    LIMIT top
-)
-UNION ALL
--- Past the stored order, count from positions.
-(
-    SELECT ids, count(*) AS count
-    FROM (
-        SELECT list(id) OVER (ORDER BY rowid ROWS BETWEEN ngram_length - 1 PRECEDING AND CURRENT ROW) AS ids
-        FROM _luna.positions
-    )
-    WHERE ngram_length > ${order} AND NOT list_contains(ids, 0)
-    GROUP BY ids
-    ORDER BY count DESC, ids
-    LIMIT top
-);
+-- _luna_commonest: Internal. One row for each of the commonest n-grams of a length that pass some tests: its ids and its count.
+-- N-grams are formed first and tested afterwards, so leaving a token out makes no new neighbours.
+CREATE MACRO _luna_commonest(n, top, pattern, any_case, condition, no_punctuation, stop_words) AS TABLE
+FROM query(format(
+    $$
+    WITH fitting AS (FROM _luna_fitting({0}, {1})),
+         unwanted AS (SELECT id FROM _luna.types WHERE _luna_is_unwanted(token, {2}, {3}))
+    SELECT [*COLUMNS('^w')] AS ids, count
+    FROM ($$
+    || CASE WHEN n <= ${order} AND condition IS NULL
+       THEN 'FROM _luna.counts_{4} WHERE w1 <> 0 AND w{4} <> 0 {6}'
+       ELSE $$SELECT COLUMNS('^w'), count(*) AS count
+              FROM _luna_windows({4})
+              WHERE COLUMNS('^w') <> 0 AND ({5} IS NULL OR doc_id IN (SELECT doc_id FROM _luna_chosen({5}))) {6}
+              GROUP BY ALL$$
+       END
+    || ' ORDER BY count DESC {7} LIMIT {8})',
+    _luna_literal(pattern), any_case::BOOLEAN, no_punctuation::BOOLEAN, _luna_literal(stop_words),
+    n::INTEGER,
+    _luna_literal(condition),
+    _luna_each(concat(
+        CASE WHEN pattern IS NOT NULL THEN ' AND w# IN (SELECT id FROM fitting WHERE place = #)' END,
+        CASE WHEN no_punctuation OR stop_words IS NOT NULL THEN ' AND w# NOT IN (FROM unwanted)' END
+    ), range(1, n + 1)),
+    _luna_each(', w#', range(1, n + 1)),
+    coalesce(top::BIGINT::VARCHAR, 'NULL')
+));

@@ -2,6 +2,6 @@
 CREATE MACRO _luna_split(normal) AS
 CASE
     -- A build asks about one piece at a time, and a test is much quicker than an extraction.
-    WHEN normal <> '' AND NOT regexp_matches(normal, '[\pZ\t-\r\x1c-\x1f\x85]') THEN [normal]
-    ELSE regexp_extract_all(normal, '[^\pZ\t-\r\x1c-\x1f\x85]+')
+    WHEN normal <> '' AND NOT regexp_matches(normal, '[${space}]') THEN [normal]
+    ELSE regexp_extract_all(normal, '[^${space}]+')
 END;

@@ -1,14 +1,21 @@
--- top_ngrams: One row per n-gram of a length, commonest first: ngram, count, per_million.
+-- top_ngrams: One row per n-gram of a length, commonest first: ngram, count, per_million. A pattern such as
+-- 'little * named' sets the length itself. condition chooses documents, and stop_words is a text of words to leave out.
 -- Give top := 20 rather than LIMIT 20: it cuts the list before the ids get their text back.
-CREATE MACRO top_ngrams(ngram_length, top := NULL) AS TABLE
+CREATE MACRO top_ngrams(
+    ngram_length := 1, top := NULL, pattern := NULL, ignore_case := false, condition := NULL,
+    no_punctuation := false, stop_words := NULL
+) AS TABLE
 SELECT string_agg(token, ${between_tokens} ORDER BY place) AS ngram,
        pieces.count,
        pieces.count * 1e6 / any_value(total) AS per_million
 FROM (
     SELECT ids, count, unnest(ids) AS id, generate_subscripts(ids, 1) AS place
-    FROM _luna_commonest(ngram_length, top)
+    FROM _luna_commonest(
+        CASE WHEN pattern IS NULL THEN ngram_length ELSE greatest(len(_luna_starred(pattern::VARCHAR, false, 'a')), 1) END,
+        top, pattern, ignore_case, condition, no_punctuation, stop_words
+    )
 ) AS pieces
 JOIN _luna.types USING (id)
-JOIN _luna.orders ON ngram_order = 1
+CROSS JOIN _luna_total(condition)
 GROUP BY ids, pieces.count
 ORDER BY pieces.count DESC, ids;

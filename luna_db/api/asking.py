@@ -1,0 +1,159 @@
+"""Methods that count phrases and look them up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+from duckdb import DuckDBPyRelation
+
+from luna_db.api.core import Core, PathLike, choose_smoother, limit, listed
+from luna_db.errors import LunaError, require_count
+from luna_db.ingest.options import Reading, is_frame
+from luna_db.model import lookup
+from luna_db.model.phrases import count_phrases
+from luna_db.model.render import render
+from luna_db.model.vocabulary import Tokens, require_text
+from luna_db.settings import LONGEST_WINDOW
+from luna_db.store.engine import explained
+from luna_db.store.statements import identifier
+
+
+class Asking(Core):
+    @explained()
+    def info(self) -> DuckDBPyRelation:
+        """One row that describes the file."""
+        return self._database.relation("FROM corpus_info()")
+
+    @explained()
+    def count(
+        self,
+        phrases: str | Iterable[str] | None = None,
+        *,
+        file: Any = None,
+        substring: bool = False,
+        ignore_case: bool = False,
+        by: str | None = None,
+        where: str | None = None,
+        **reading: Unpack[Reading],
+    ) -> DuckDBPyRelation:
+        """`phrase, count, per_million` for each phrase, in the order given. Any length is exact."""
+        if file is None and is_frame(phrases):
+            phrases, file = None, phrases
+        if phrases is None and file is None:
+            raise LunaError("there is nothing to count. Give some phrases, or --file.")
+        self.accounts, asked = [], [] if phrases is None else listed(phrases)
+        if file is not None:
+            for table in self._other_text(file, None, reading, a_list=True) or ():
+                asked += table["text"].to_pylist()
+        if not (substring or ignore_case) and by is None and where is None:
+            return count_phrases(self._counts, asked)
+        column = None if by is None else self._column(by)
+        options = {"as_substring": bool(substring), "ignore_case": bool(ignore_case), "group_by": column}
+        counted = self._macro("phrase_counts", asked, **options, condition=self._condition(where))
+        if column is None:
+            return counted.drop("part")
+        name = f"by_{column}" if column.lower() in ("phrase", "count", "per_million") else column
+        return counted.project(f"phrase, part AS {identifier(name)}, count, per_million")
+
+    @explained()
+    def other_forms(self, word: str) -> DuckDBPyRelation:
+        """`token, count` for the word in other letter cases, with 's, or with punctuation attached."""
+        return self._database.relation("FROM other_forms(?)", [require_text(word)])
+
+    @explained()
+    def next(
+        self,
+        context: str = "",
+        *,
+        top: int = 20,
+        order: int | None = None,
+        smoothing: str = "none",
+        k: float = 1.0,
+        at_start: bool = False,
+    ) -> DuckDBPyRelation:
+        """`token, count, probability` for what follows a context. A NULL token is a document's end."""
+        require_count("--top", top, 0)
+        if smoothing == "none":
+            return lookup.next_row(self._counts, self._context(context, order, at_start), top)
+        counts = self._counts
+        tokens = self._context(context, counts.settings.order if order is None else order, at_start)
+        return lookup.smoothed_row(counts, choose_smoother(counts, smoothing, order or len(tokens) + 1, k), tokens, top)
+
+    @explained()
+    def seen_ending(self, context: str, *, order: int | None = None) -> str:
+        """The longest ending of a context that the corpus holds."""
+        ending = lookup.seen_ending(self._counts, self._context(context, order, at_start=False))
+        return render(self.settings.unit, list(filter(None, ending)))
+
+    @explained()
+    def top(
+        self,
+        *,
+        order: int | None = None,
+        top: int = 20,
+        pattern: str | None = None,
+        ignore_case: bool = False,
+        where: str | None = None,
+        no_punctuation: bool = False,
+        stop_words: PathLike | Iterable[str] | None = None,
+    ) -> DuckDBPyRelation:
+        """`ngram, count, per_million` for the commonest n-grams of a length, or that fit a pattern."""
+        if order is not None:
+            require_count("--order", order, 1, LONGEST_WINDOW)
+        if pattern is not None:
+            length = self._database.value("SELECT len(_luna_starred(?, false, 'a'))", [require_text(pattern)])
+            if not 0 < (length or 0) <= LONGEST_WINDOW:
+                raise LunaError(f'--pattern needs from 1 to {LONGEST_WINDOW:,} tokens, as in "little * named".')
+            if order not in (None, length):
+                raise LunaError(f"--pattern has a length of {length}, and --order is {order}. Leave out --order.")
+        elif ignore_case:
+            raise LunaError("--ignore-case is for --pattern. To merge letter cases, build with --lowercase.")
+        return self._macro(
+            "top_ngrams",
+            int(order or 1),
+            top=limit(top),
+            pattern=pattern,
+            ignore_case=bool(ignore_case),
+            condition=self._condition(where),
+            no_punctuation=bool(no_punctuation),
+            stop_words=self._stop_words(stop_words),
+        )
+
+    @explained()
+    def find(
+        self,
+        phrase: str,
+        *,
+        width: int = 40,
+        top: int = 20,
+        substring: bool = False,
+        ignore_case: bool = False,
+        where: str | None = None,
+    ) -> DuckDBPyRelation:
+        """`doc_id, left_context, match, right_context` for a phrase's first occurrences. `*` is a wildcard."""
+        require_count("--width", width, 0, 10**8)
+        return self._macro(
+            "find",
+            require_text(phrase),
+            width=int(width),
+            top=limit(top),
+            as_substring=bool(substring),
+            ignore_case=bool(ignore_case),
+            condition=self._condition(where),
+        )
+
+    def _column(self, name: str) -> str:
+        """A column of the documents, in its own letter case."""
+        columns = self._database.relation("FROM documents").columns
+        for column in columns:
+            if column.lower() == require_text(name).lower():
+                return column
+        raise LunaError(f"--by cannot be {name!r}. The documents' columns are {', '.join(columns)}.")
+
+    def _context(self, text: str, order: int | None, at_start: bool) -> Tokens:
+        tokens = self._counts.vocabulary.tokenize(text, at_start=at_start)
+        if order is None:
+            return tokens
+        require_count("--order", order, 1)
+        return tokens[max(len(tokens) - order + 1, 0) :]

@@ -1,0 +1,123 @@
+"""What every family of methods shares: the open file, and the checks on what users pass."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+from duckdb import DuckDBPyRelation
+
+from luna_db.errors import LunaError, require_count
+from luna_db.ingest.options import Reading, ReadOptions, is_frame
+from luna_db.model.counts import Counts
+from luna_db.model.smoothing import Smoother
+from luna_db.model.vocabulary import require_text
+from luna_db.settings import Settings
+from luna_db.store.conditions import condition
+from luna_db.store.database import Database
+from luna_db.store.engine import Resources, explain, explained
+from luna_db.store.handle import Handle
+from luna_db.store.outputs import check_output
+
+if TYPE_CHECKING:
+    from luna_db.build.receipt import Receipt
+    from luna_db.ingest.documents import Account
+    from luna_db.ingest.reader import Reader
+
+PathLike = str | os.PathLike[str]
+
+
+class Core:
+    def __init__(self, database: Database | Path, resources: Resources, receipt: Receipt | None = None) -> None:
+        self._handle = Handle(database, resources)
+        self._model: Counts | None = None
+        self.path = self._handle.path
+        self.receipt = receipt
+        # What became of each input of the last method that read some.
+        self.accounts: list[Account] = []
+
+    @property
+    def settings(self) -> Settings:
+        return self._database.settings
+
+    @explained()
+    def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        """Refuse a path at which writing would destroy a database, a source of this corpus, or one of `inputs`."""
+        check_output(self._database, Path(path), map(Path, inputs))
+
+    @property
+    def _database(self) -> Database:
+        return self._handle.current()
+
+    @property
+    def _counts(self) -> Counts:
+        database = self._database
+        if self._model is None or self._model.session is not database:
+            self._model = Counts(database)
+        return self._model
+
+    def _macro(self, name: str, *values: object, **named: object) -> DuckDBPyRelation:
+        """Call a table macro. A named value that is None keeps its default."""
+        given = {key: value for key, value in named.items() if value is not None}
+        marks = ", ".join(["?"] * len(values) + [f"{key} := ?" for key in given])
+        return self._database.relation(f"FROM {name}({marks})", [*values, *given.values()])
+
+    def _condition(self, where: str | None) -> str | None:
+        """A `--where` that has been tried on its own, so that its mistakes are reported as its own."""
+        if where is None:
+            return None
+        tested = condition(require_text(where))
+        try:
+            self._database.rows(f"SELECT count(*) FROM documents WHERE {tested}")
+        except (duckdb.ProgrammingError, duckdb.DataError) as error:
+            raise LunaError(f"--where failed: {explain(error)}") from error
+        return tested
+
+    def _other_text(self, inputs: Any, texts: Any, reading: Reading, *, a_list: bool = False) -> Iterable[Any] | None:
+        """Tables of the given documents; failing those, of the holdout; failing that, None."""
+        if inputs is not None or texts is not None:
+            source = reader(inputs, texts, ReadOptions(**reading, a_list=a_list), self.path)
+            self.accounts = source.accounts
+            return source.tables(self._database.scratch)
+        self.accounts = []
+        return self._database.held_out()
+
+    def _stop_words(self, words: PathLike | Iterable[str] | None) -> str | None:
+        """One text of words, from a list of them or the path of a file."""
+        if isinstance(words, str | os.PathLike):
+            from luna_db.ingest.stop_words import read_stop_words
+
+            words = read_stop_words(words, self._database.scratch)
+        return None if words is None else "\n".join(listed(words))
+
+
+def choose_smoother(counts: Counts, name: str, order: int | None, k: float = 1.0) -> Smoother:
+    """It belongs to `counts`: a method must use that one throughout, since the file may be replaced meanwhile."""
+    stored = counts.settings.order
+    if order is not None:
+        require_count("--order", order, 1)
+        if order > stored:
+            raise LunaError(f"--order {order} is above this file's order, {stored}. Build it again with a higher one.")
+    return counts.smoother(name, int(order or stored), k)
+
+
+def listed(texts: str | Iterable[str]) -> list[str]:
+    if is_frame(texts):
+        raise LunaError("expected some strings, and got a table. Pass one of its columns.")
+    listed = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]
+    return listed if set(map(type, listed)) == {str} else list(map(require_text, listed))
+
+
+def limit(top: int) -> int | None:
+    """`--top` as SQL's LIMIT takes it."""
+    require_count("--top", top, 0)
+    return int(top) or None
+
+
+def reader(inputs: Any, texts: Any, options: ReadOptions, database: Path | None = None) -> Reader:
+    from luna_db.ingest.reader import Reader
+
+    return Reader(inputs, texts, options, database)

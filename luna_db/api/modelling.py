@@ -1,0 +1,125 @@
+"""Methods that use the counts as a language model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Unpack
+
+from duckdb import DuckDBPyRelation
+
+from luna_db.api.core import Core, PathLike, choose_smoother, listed
+from luna_db.errors import LunaError
+from luna_db.ingest.options import Reading, is_frame
+from luna_db.model import sampling, scoring
+from luna_db.model.draw import Shaping
+from luna_db.model.phrases import FEW_CHARACTERS
+from luna_db.store.engine import explained
+from luna_db.store.workspace import user_path
+
+if TYPE_CHECKING:
+    from luna_db.store.jobs import Progress
+
+
+class Modelling(Core):
+    @explained()
+    def sample(
+        self,
+        *,
+        prompt: str | None = None,
+        at_start: bool = False,
+        length: int = 100,
+        n: int = 1,
+        seed: int | None = None,
+        order: int | None = None,
+        greedy: bool = False,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        top_p: float | None = None,
+        smoothing: str = "none",
+        k: float = 1.0,
+    ) -> DuckDBPyRelation:
+        """`text, stop, cycle` for each of `n` generated texts."""
+        if order is None and self.settings.spaced:
+            order = min(self.settings.order, 3)  # longer contexts mostly recite the corpus
+        counts = self._counts
+        smoother, shaping = choose_smoother(counts, smoothing, order, k), Shaping(temperature, top_k, top_p)
+        request = sampling.Request(prompt or "", at_start, length, n, seed, greedy, smoother, shaping)
+        return sampling.sample(counts, request)
+
+    @explained()
+    def sparsity(
+        self, against: Any = None, *, texts: Any = None, progress: Progress | None = None, **reading: Unpack[Reading]
+    ) -> DuckDBPyRelation:
+        """How empty each order's table is. `unseen_share` is measured on `against`, `texts` or the holdout."""
+        if (tables := self._other_text(against, texts, reading)) is None:
+            return self._database.relation("FROM sparsity()")
+        from luna_db.model import evaluation
+
+        return evaluation.sparsity_against(self._counts, tables, progress)
+
+    @explained()
+    def score(
+        self,
+        texts: str | Iterable[str] | None = None,
+        *,
+        file: Any = None,
+        order: int | None = None,
+        smoothing: str = "kneser-ney",
+        k: float = 1.0,
+        as_document: bool = False,
+        explain: bool = False,
+        progress: Progress | None = None,
+        **reading: Unpack[Reading],
+    ) -> DuckDBPyRelation:
+        """`text, log10_probability, tokens, unknown, perplexity` for each text, or each document of `file`."""
+        counts = self._counts
+        smoother = choose_smoother(counts, smoothing, order, k)
+        if file is None and is_frame(texts):
+            texts, file = None, texts
+        if (texts is None) == (file is None):
+            raise LunaError("score needs either some texts or --file. Give one of them.")
+        if explain and file is not None:
+            raise LunaError("--explain is for texts that you type, not for --file. Pass the one that interests you.")
+        self.accounts, typed = [], [] if texts is None else listed(texts)
+        if file is None and (explain or sum(map(len, typed)) < FEW_CHARACTERS):
+            return (scoring.explain if explain else scoring.score)(counts, smoother, typed, as_documents=as_document)
+        from luna_db.model import streaming
+
+        stream = streaming.Stream(counts, smoother.order, as_document, progress)
+        if file is None:
+            return streaming.score_texts(stream, smoother, typed)
+        return streaming.score_documents(stream, smoother, self._other_text(file, None, reading) or ())
+
+    @explained()
+    def evaluate(
+        self,
+        inputs: Any = None,
+        *,
+        texts: Any = None,
+        order: int | Iterable[int] | None = None,
+        smoothing: str | Iterable[str] = "kneser-ney",
+        k: float = 1.0,
+        progress: Progress | None = None,
+        **reading: Unpack[Reading],
+    ) -> DuckDBPyRelation:
+        """Perplexity and bits per byte for each smoother and order, on `inputs`, `texts` or the holdout."""
+        from luna_db.model import evaluation
+
+        orders = list(order) if isinstance(order, Iterable) else [order]
+        counts = self._counts
+        smoothers = [choose_smoother(counts, name, n, k) for name in listed(smoothing) for n in orders]
+        if not smoothers:
+            raise LunaError("there is no model to evaluate. Give at least one order and one smoother.")
+        if (tables := self._other_text(inputs, texts, reading)) is None:
+            raise LunaError("no documents are held out. Give some text, or build with a large enough --holdout.")
+        return evaluation.evaluate(counts, smoothers, tables, progress)
+
+    @explained()
+    def export(self, path: PathLike, *, order: int | None = None, progress: Progress | None = None) -> DuckDBPyRelation:
+        """Write the Kneser-Ney model as ARPA. Returns `ngram_order, ngrams` for what was written."""
+        from luna_db.model import arpa
+
+        counts = self._counts
+        smoother, path = choose_smoother(counts, "kneser-ney", order), user_path(path)
+        self.check_output(path)
+        return arpa.export(counts, smoother, path, progress)

@@ -1,0 +1,141 @@
+"""Methods for corpus statistics. Each calls the macro of its name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import closing
+from typing import Any, Unpack
+
+from duckdb import DuckDBPyRelation
+
+from luna_db.api.core import Core, PathLike, limit
+from luna_db.errors import LunaError, require_choice, require_count
+from luna_db.ingest.options import Reading
+from luna_db.model.vocabulary import require_text
+from luna_db.settings import LONGEST_WINDOW
+from luna_db.store.database import Database
+from luna_db.store.engine import explained
+from luna_db.store.workspace import user_path
+
+SORTS = ("log_likelihood", "pmi", "npmi", "t_score", "log_dice", "count")
+VARIANTS = ("plain", "sklearn")
+
+
+class Statistics(Core):
+    @explained()
+    def collocations(
+        self,
+        word: str | None = None,
+        *,
+        window: int = 1,
+        min_count: int = 2,
+        sort: str = "log_likelihood",
+        top: int = 20,
+        no_punctuation: bool = False,
+        stop_words: PathLike | Iterable[str] | None = None,
+    ) -> DuckDBPyRelation:
+        """`first, second, count` and five measures for the strongest pairs, or for those that hold a word."""
+        require_count("--window", window, 1, 100)
+        require_count("--min-count", min_count, 0)
+        require_choice("--sort", sort := str(sort).replace("-", "_"), SORTS)
+        pairs = self._macro(
+            "collocations",
+            word_text=None if word is None else require_text(word),
+            window_size=int(window),
+            min_count=int(min_count),
+            sort=sort,
+            no_punctuation=bool(no_punctuation),
+            stop_words=self._stop_words(stop_words),
+        )
+        return _first(pairs, top)
+
+    @explained()
+    def keywords(
+        self,
+        *,
+        where: str | None = None,
+        reference: Core | PathLike | None = None,
+        top: int = 20,
+        no_punctuation: bool = False,
+        stop_words: PathLike | Iterable[str] | None = None,
+    ) -> DuckDBPyRelation:
+        """`token, count, reference_count, log_likelihood, log_ratio`, against the rest or another corpus."""
+        if where is None and reference is None:
+            raise LunaError("keywords compares two things. Choose a part with --where, or give --reference DB.")
+        table = None if reference is None else self._vocabulary_of(reference)
+        found = self._macro(
+            "keywords",
+            condition=self._condition(where),
+            reference=table,
+            no_punctuation=bool(no_punctuation),
+            stop_words=self._stop_words(stop_words),
+        )
+        return self._database.owning([table] if table else [], _first(found, top))
+
+    @explained()
+    def tfidf(
+        self, *, doc: int | Iterable[int] | None = None, top: int = 20, variant: str = "plain", where: str | None = None
+    ) -> DuckDBPyRelation:
+        """`doc_id, token, count, tfidf` for the `top` most telling tokens of each document."""
+        require_choice("--variant", variant, VARIANTS)
+        tests = [self._condition(where)]
+        if doc is not None:
+            ids = list(doc) if isinstance(doc, Iterable) else [doc]
+            for number in ids:
+                require_count("--doc", number, 0)
+            tests.append(f"doc_id IN ({', '.join(str(int(number)) for number in ids) or 'NULL'})")
+        return self._macro(
+            "tfidf", top=limit(top), variant=variant, condition=" AND ".join(filter(None, tests)) or None
+        )
+
+    @explained()
+    def search(
+        self, query: str, *, top: int = 20, weighting: str = "tfidf", variant: str = "plain", where: str | None = None
+    ) -> DuckDBPyRelation:
+        """`doc_id, score, text` for the documents nearest a query, by cosine."""
+        require_choice("--weighting", weighting, ("tfidf", "count"))
+        require_choice("--variant", variant, VARIANTS)
+        options = {"weighting": weighting, "variant": variant, "condition": self._condition(where)}
+        return self._macro("search", require_text(query), top=limit(top), **options)
+
+    @explained()
+    def similar(self, word: str, *, top: int = 20, min_count: int = 1) -> DuckDBPyRelation:
+        """`token, similarity` for the tokens that are used in the same contexts as a word."""
+        require_count("--min-count", min_count, 0)
+        return _first(self._macro("similar_words", require_text(word), min_count=int(min_count)), top)
+
+    @explained()
+    def overlap(
+        self, inputs: Any = None, *, texts: Any = None, order: int = 8, **reading: Unpack[Reading]
+    ) -> DuckDBPyRelation:
+        """`text, longest_match, seen_share, doc_id, passage` for each document of `inputs`, `texts` or the holdout."""
+        from luna_db.model.overlap import overlap
+
+        require_count("--order", order, 1, LONGEST_WINDOW)
+        if (tables := self._other_text(inputs, texts, reading)) is None:
+            raise LunaError("there is no text to look for. Give a file, or build with --holdout.")
+        return overlap(self._database, tables, int(order))
+
+    def _vocabulary_of(self, reference: Core | PathLike) -> str:
+        """Copy another corpus's counts into a scratch table, and give its name."""
+        if isinstance(reference, Core):
+            return self._copy_vocabulary(reference._database)
+        with closing(Database.open(user_path(reference), self._handle.resources)) as other:
+            return self._copy_vocabulary(other)
+
+    def _copy_vocabulary(self, other: Database) -> str:
+        database = self._database
+        ours, theirs = (
+            f"--unit {settings.unit}{' --lowercase' * settings.lowercase}"
+            for settings in (database.settings, other.settings)
+        )
+        if ours != theirs:
+            raise LunaError(f"the reference was built with {theirs}, and this corpus with {ours}. Build them alike.")
+        table = f"{database.scratch_prefix()}reference"
+        counts = other.arrow("SELECT token, count FROM _luna.types")
+        database.run(f"CREATE TEMP TABLE {table} AS FROM _luna_arriving", _luna_arriving=counts)
+        return table
+
+
+def _first(rows: DuckDBPyRelation, top: int) -> DuckDBPyRelation:
+    return rows.limit(top) if limit(top) else rows

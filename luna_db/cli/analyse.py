@@ -1,0 +1,152 @@
+"""Commands for corpus statistics."""
+
+from pathlib import Path
+from typing import Annotated, Unpack
+
+from typer import Argument, Option
+
+from luna_db.cli import options as shared
+from luna_db.cli.hints import why_empty
+from luna_db.cli.receipt import show_inputs
+from luna_db.cli.terminal import progress
+from luna_db.ingest.options import Reading
+
+Variant = Annotated[str, Option(help="TF-IDF's formula: plain, which is count × ln(N / df), or sklearn.")]
+
+
+def collocations(
+    db: shared.Db,
+    word: Annotated[str | None, Argument(metavar="[WORD]", help="Give only this word's partners.")] = None,
+    window: Annotated[int, Option(help="How many tokens apart a pair may be.")] = 1,
+    min_count: Annotated[int, Option(help="Leave out pairs seen fewer times.")] = 2,
+    sort: Annotated[str, Option(help="log_likelihood, pmi, npmi, t_score, log_dice or count.")] = "log_likelihood",
+    top: shared.Top = 20,
+    no_punctuation: shared.NoPunctuation = False,
+    stop_words: shared.StopWords = None,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+) -> None:
+    """Show which tokens go together.
+
+    Example: luna collocations stories.duckdb little --window 2
+    """
+    with shared.asking(db, format, output, [stop_words]) as (corpus, out):
+        answer = corpus.collocations(
+            word,
+            window=window,
+            min_count=min_count,
+            sort=sort,
+            top=top,
+            no_punctuation=no_punctuation,
+            stop_words=stop_words,
+        )
+        if not out.show(answer):
+            why_empty(corpus, "no pair is left. Lower --min-count, or widen --window.", word=word)
+
+
+def keywords(
+    db: shared.Db,
+    where: Annotated[
+        str | None, Option(metavar="SQL", help="The documents to describe. The others are the reference.")
+    ] = None,
+    reference: Annotated[Path | None, Option(metavar="DB", help="Compare with another database instead.")] = None,
+    top: shared.Top = 20,
+    no_punctuation: shared.NoPunctuation = False,
+    stop_words: shared.StopWords = None,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+) -> None:
+    """Show what sets a part of the corpus apart.
+
+    Example: luna keywords stories.duckdb --where "text LIKE '%Luna%'"
+    """
+    with shared.asking(db, format, output, [reference, stop_words]) as (corpus, out):
+        answer = corpus.keywords(
+            where=where, reference=reference, top=top, no_punctuation=no_punctuation, stop_words=stop_words
+        )
+        if not out.show(answer):
+            why_empty(corpus, "nothing is left to compare with. Narrow --where, or give --reference.", where=where)
+
+
+def tfidf(
+    db: shared.Db,
+    doc: Annotated[list[int] | None, Option(metavar="ID", help="A doc_id. May repeat. Default: all.")] = None,
+    top: Annotated[int, Option(help="How many rows for each document; 0 for all.")] = 20,
+    variant: Variant = "plain",
+    where: shared.Where = None,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+) -> None:
+    """Show each document's telling words.
+
+    Example: luna tfidf stories.duckdb --doc 1 --top 5
+    """
+    with shared.asking(db, format, output) as (corpus, out):
+        if not out.show(corpus.tfidf(doc=doc or None, top=top, variant=variant, where=where)):
+            why_empty(corpus, "no chosen document has that doc_id.", where=where)
+
+
+def search(
+    db: shared.Db,
+    query: Annotated[str, Argument(metavar="QUERY", help="Some words, in any order.")],
+    top: shared.Top = 20,
+    weighting: Annotated[str, Option(help="tfidf or count.")] = "tfidf",
+    variant: Variant = "plain",
+    where: shared.Where = None,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+) -> None:
+    """Find the documents nearest a query, by cosine.
+
+    Example: luna search stories.duckdb "moon cat milk"
+    """
+    with shared.asking(db, format, output) as (corpus, out):
+        answer = corpus.search(query, top=top, weighting=weighting, variant=variant, where=where)
+        if not out.show(out.abridged(answer, "text")):
+            cause = "no document holds a word of the query. Letter case counts, unless the build had --lowercase."
+            if len(corpus.search(query, top=1, weighting="count", where=where)):
+                cause = "the query's words are in every document, so they weigh nothing. Try --weighting count."
+            why_empty(corpus, cause, where=where)
+
+
+def similar(
+    db: shared.Db,
+    word: Annotated[str, Argument(metavar="WORD", help="One token.")],
+    top: shared.Top = 20,
+    min_count: Annotated[int, Option(help="Leave out tokens seen fewer times.")] = 1,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+) -> None:
+    """Find words that are used in the same contexts.
+
+    Example: luna similar stories.duckdb Lily
+    """
+    with shared.asking(db, format, output) as (corpus, out):
+        if not out.show(corpus.similar(word, top=top, min_count=min_count)):
+            why_empty(corpus, "no other token shares a neighbour with it. This needs more text.", word=word)
+
+
+@shared.reads_text
+def overlap(
+    db: shared.Db,
+    inputs: Annotated[
+        list[str] | None, Argument(metavar="[INPUT]...", help="A benchmark, or some samples. Default: the holdout.")
+    ] = None,
+    order: Annotated[int, Option(help="The length of the n-grams that seen_share counts.")] = 8,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
+    **reading: Unpack[Reading],
+) -> None:
+    """Show how much of each text is already in the corpus.
+
+    Example: luna overlap stories.duckdb benchmark.jsonl --text-column question
+    """
+    with shared.asking(db, format, output, inputs or ()) as (corpus, out):
+        with progress() as report:
+            if report:
+                report("Matching", 0, None)
+            answer = corpus.overlap(inputs or None, order=order, **reading)
+        show_inputs(corpus.accounts)
+        if out.kind == "table":  # there is no room for the input's other columns
+            answer = out.abridged(answer.project("text, longest_match, seen_share, doc_id, passage"), "text", "passage")
+        out.show(answer)

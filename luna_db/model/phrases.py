@@ -1,0 +1,60 @@
+"""Exact counts for a list of phrases, short or long.
+
+Within the stored order they are fetched by id, which is much quicker than the macros
+`phrase_count` and `phrase_counts`; tests hold the ways to the same answers.
+"""
+
+from itertools import chain
+
+import numpy as np
+from duckdb import DuckDBPyRelation
+
+from luna_db.model.counts import Counts
+from luna_db.model.levels import Ints, running_totals
+from luna_db.settings import UNKNOWN
+
+# Below this, texts are tokenised by a query, which spares loading Arrow and the vocabulary.
+FEW_CHARACTERS = 20_000
+# Up to this many long phrases are each traced from their rarest token. More share one scan.
+_FEW_LONG = 8
+_COLUMNS = {"phrase": "VARCHAR", "count": "BIGINT", "per_million": "DOUBLE"}
+
+
+def count_phrases(counts: Counts, phrases: list[str]) -> DuckDBPyRelation:
+    ids, offsets = _as_ids(counts, phrases)
+    lengths = np.diff(offsets)
+    lengths[np.diff(np.flatnonzero(ids == UNKNOWN).searchsorted(offsets)) > 0] = 0
+    found = np.zeros(len(phrases), np.int64)
+    order = counts.settings.order
+    for n in range(1, order + 1):
+        # A longer phrase is looked for only if its opening occurs.
+        if len(chosen := np.flatnonzero(lengths.clip(max=order) == n)):
+            found[chosen] = counts.of(ids[offsets[chosen, None] + np.arange(n)])
+    longer = np.flatnonzero((lengths > order) & (found > 0))
+    found[longer] = _past_the_order(counts, [phrases[number] for number in longer])
+    rates = (found * 1e6 / counts.tokens).tolist() if counts.tokens else [None] * len(phrases)
+    return counts.session.table(_COLUMNS, phrases, found.tolist(), rates)
+
+
+def _as_ids(counts: Counts, phrases: list[str]) -> tuple[Ints, Ints]:
+    if sum(map(len, phrases)) < FEW_CHARACTERS:
+        return listed_ids(counts, counts.vocabulary.tokenize_all(phrases))
+    from luna_db.ingest.documents import normalised, strings
+    from luna_db.ingest.encode import encode
+    from luna_db.model.streaming import ids_among
+
+    encoded = encode(counts.session, strings(normalised(phrases, trim=False), "a phrase"))
+    return ids_among(counts.vocabulary.column, encoded.tokens).take(encoded.codes), encoded.offsets
+
+
+def listed_ids(counts: Counts, token_lists: list[list[str]]) -> tuple[Ints, Ints]:
+    """All the ids end to end, and where each list begins."""
+    ids = np.array(counts.vocabulary.ids(list(chain.from_iterable(token_lists))), np.int32)
+    return ids, running_totals(np.array(list(map(len, token_lists)), np.int64))
+
+
+def _past_the_order(counts: Counts, phrases: list[str]) -> list[int]:
+    if len(phrases) > _FEW_LONG:
+        return [count for (count,) in counts.session.rows("SELECT count FROM phrase_counts(?)", [phrases])]
+    token_lists = counts.vocabulary.tokenize_all(phrases) if phrases else []
+    return [counts.session.value("SELECT count(*) FROM _luna_matches(?::VARCHAR[])", [each]) for each in token_lists]
