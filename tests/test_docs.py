@@ -20,8 +20,10 @@ BLOCK = re.compile(r"^```(console|python)\n(.*?)^```$", re.DOTALL | re.MULTILINE
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
-def test_examples_print_what_the_page_shows(page, luna):
+def test_examples_print_what_the_page_shows(page, luna, request):
     shutil.copytree(ROOT / "data", "data")
+    if " corpora/" in page.read_text():
+        Path("corpora").symlink_to(request.getfixturevalue("corpora").resolve())
     names = {}
 
     def rerun(block):
