@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api.asking import Asking
 from luna_db.api.core import PathLike, reader
-from luna_db.api.modelling import Modelling
-from luna_db.api.statistics import Statistics
+from luna_db.api.reporting import Reporting
 from luna_db.ingest.options import Reading, ReadOptions
 from luna_db.model.vocabulary import require_text
 from luna_db.settings import Settings
@@ -24,7 +22,7 @@ if TYPE_CHECKING:
     from luna_db.store.session import Values
 
 
-class Corpus(Asking, Statistics, Modelling):
+class Corpus(Reporting):
     """A database of n-gram counts. Get one from `build`, `from_texts` or `open`."""
 
     @classmethod

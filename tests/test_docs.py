@@ -8,9 +8,12 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import reference
 
 from luna_db.cli.app import COMMANDS
 
@@ -52,7 +55,36 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("name", [command.__name__.rstrip("_") for family in COMMANDS.values() for command in family])
+@pytest.mark.parametrize("name", [name for family in COMMANDS.values() for name in family])
 def test_each_command_is_in_the_manual_and_its_help_has_an_example(name, luna):
-    assert any(f"luna {name}" in page.read_text() for page in PAGES)
+    assert any(f"luna {name}" in page.read_text() for page in PAGES if page.name != "commands.md")
     assert f"Example: luna {name}" in luna(name, "--help").out
+
+
+@pytest.mark.parametrize(("name", "lines"), [("commands.md", reference.commands), ("python.md", reference.methods)])
+def test_the_references_are_current(name, lines):
+    page = ROOT / "docs" / name
+    fresh = re.split(r"(?<=test_docs.py -->)", page.read_text())[0] + "\n\n" + "\n".join(lines())
+    if os.environ.get("LUNA_REWRITE_DOCS"):
+        page.write_text(fresh)
+    assert fresh == page.read_text()
+
+
+def test_every_public_macro_is_in_the_sql_reference():
+    public = [path.stem for path in (ROOT / "sql/macros").glob("[a-z]*.sql")]
+    assert [name for name in public if f"| `{name}(" not in (ROOT / "docs/sql.md").read_text()] == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("luna co", ["count", "collocations"]),
+        ("luna find a.duckdb x --sub", ["--substring"]),
+        ("luna build a.duckdb x --unit w", ["word", "whitespace"]),
+        ("luna plot a.duckdb h", ["heatmap"]),
+    ],
+)
+def test_the_shell_completes(typed, offered):
+    asking = {"_LUNA_COMPLETE": "complete_bash", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+    done = subprocess.run([sys.executable, "-m", "luna_db"], env=os.environ | asking, capture_output=True, text=True)
+    assert done.stdout.split() == offered

@@ -137,6 +137,7 @@ def test_duckdb_1_4_opens_the_file_and_runs_its_macros(unit, story_texts):
         "SELECT token, count FROM tfidf(top := 2)",
         "SELECT doc_id, round(score, 9), text FROM search('Lily saw a moon', weighting := 'count')",
         "SELECT token, round(similarity, 9) FROM similar_words('a') ORDER BY token",
+        "FROM repeated_passages(10, top := 5)",
         "FROM overlap('benchmark', 3)",
         "FROM document_terms ORDER BY ALL LIMIT 50",
         "FROM documents",

@@ -18,6 +18,7 @@ from luna_db.store.engine import explained
 from luna_db.store.workspace import user_path
 
 SORTS = ("log_likelihood", "pmi", "npmi", "t_score", "log_dice", "count")
+WEIGHTINGS = ("tfidf", "count")
 VARIANTS = ("plain", "sklearn")
 
 
@@ -93,7 +94,7 @@ class Statistics(Core):
         self, query: str, *, top: int = 20, weighting: str = "tfidf", variant: str = "plain", where: str | None = None
     ) -> DuckDBPyRelation:
         """`doc_id, score, text` for the documents nearest a query, by cosine."""
-        require_choice("--weighting", weighting, ("tfidf", "count"))
+        require_choice("--weighting", weighting, WEIGHTINGS)
         require_choice("--variant", variant, VARIANTS)
         options = {"weighting": weighting, "variant": variant, "condition": self._condition(where)}
         return self._macro("search", require_text(query), top=limit(top), **options)

@@ -28,7 +28,7 @@ class Bags:
         for first in range(0, len(encoded.offsets) - 1, _GROUP):
             offsets = encoded.offsets[first : first + _GROUP + 1]
             rows = (np.arange(len(offsets)) << shift).astype(kind)
-            pairs = rows[:-1].repeat(np.diff(offsets))
+            pairs: NDArray[Any] = rows[:-1].repeat(np.diff(offsets))
             pairs += encoded.codes[offsets[0] : offsets[-1]]
             if rows[-1] < 4 * len(pairs):
                 times = np.bincount(pairs)

@@ -5,13 +5,19 @@ from typing import Annotated, Unpack
 
 from typer import Argument, Option
 
+from luna_db.api.statistics import SORTS, VARIANTS, WEIGHTINGS
 from luna_db.cli import options as shared
 from luna_db.cli.hints import why_empty
 from luna_db.cli.receipt import show_inputs
 from luna_db.cli.terminal import progress
 from luna_db.ingest.options import Reading
 
-Variant = Annotated[str, Option(help="TF-IDF's formula: plain, which is count × ln(N / df), or sklearn.")]
+Variant = Annotated[
+    str,
+    Option(
+        help="TF-IDF's formula: plain, which is count × ln(N / df), or sklearn.", autocompletion=shared.one_of(VARIANTS)
+    ),
+]
 
 
 def collocations(
@@ -19,7 +25,9 @@ def collocations(
     word: Annotated[str | None, Argument(metavar="[WORD]", help="Give only this word's partners.")] = None,
     window: Annotated[int, Option(help="How many tokens apart a pair may be.")] = 1,
     min_count: Annotated[int, Option(help="Leave out pairs seen fewer times.")] = 2,
-    sort: Annotated[str, Option(help="log_likelihood, pmi, npmi, t_score, log_dice or count.")] = "log_likelihood",
+    sort: Annotated[
+        str, Option(help="log_likelihood, pmi, npmi, t_score, log_dice or count.", autocompletion=shared.one_of(SORTS))
+    ] = "log_likelihood",
     top: shared.Top = 20,
     no_punctuation: shared.NoPunctuation = False,
     stop_words: shared.StopWords = None,
@@ -90,7 +98,7 @@ def search(
     db: shared.Db,
     query: Annotated[str, Argument(metavar="QUERY", help="Some words, in any order.")],
     top: shared.Top = 20,
-    weighting: Annotated[str, Option(help="tfidf or count.")] = "tfidf",
+    weighting: Annotated[str, Option(help="tfidf or count.", autocompletion=shared.one_of(WEIGHTINGS))] = "tfidf",
     variant: Variant = "plain",
     where: shared.Where = None,
     format: shared.Formats = None,

@@ -3,34 +3,38 @@
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated, Any
+from importlib import import_module
+from typing import Annotated
 
 import typer
 
-from luna_db.cli import analyse, ask, change, demo, generate, measure
 from luna_db.cli.terminal import say
 from luna_db.errors import LunaError
 from luna_db.store.engine import explained
 from luna_db.version import VERSION
 
-COMMANDS: dict[str, list[Any]] = {
-    "Make a database": [demo.demo, change.build, change.add, change.remove],
-    "Ask it": [ask.info, ask.count, ask.next_, ask.top, ask.find, ask.sql],
-    "Analyse it": [
-        analyse.collocations,
-        analyse.keywords,
-        analyse.tfidf,
-        analyse.search,
-        analyse.similar,
-        analyse.overlap,
-    ],
-    "Use it as a language model": [generate.sample, measure.sparsity, measure.score, measure.evaluate, measure.export],
+# Each family's commands, and the modules that hold them.
+COMMANDS = {
+    "Make a database": {"demo": "demo", **dict.fromkeys(["build", "add", "remove"], "change")},
+    "Ask it": dict.fromkeys(["info", "count", "next", "top", "find", "sql"], "ask"),
+    "Analyse it": dict.fromkeys(["collocations", "keywords", "tfidf", "search", "similar", "overlap"], "analyse"),
+    "Use it as a language model": {
+        "sample": "generate",
+        **dict.fromkeys(["sparsity", "score", "evaluate", "export"], "measure"),
+    },
+    "Look at it": dict.fromkeys(["plot", "report"], "draw"),
 }
 
-app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
-for family, commands in COMMANDS.items():
-    for command in commands:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=family)(command)
+
+def make_app(wanted: str = "") -> typer.Typer:
+    """If `wanted` is a command, the others are left out: setting each one up takes milliseconds."""
+    app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app.callback()(luna)
+    every = [(family, *command) for family, commands in COMMANDS.items() for command in commands.items()]
+    for family, name, module in [command for command in every if command[1] == wanted] or every:
+        function = getattr(import_module(f"luna_db.cli.{module}"), "next_" if name == "next" else name)
+        app.command(name, rich_help_panel=family)(function)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,7 +43,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def luna(
     version: Annotated[
         bool,
@@ -56,6 +59,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status."""
     try:
         with explained():
+            app = make_app(*arguments[:1])
             status = app(list(arguments) or ["--help"], prog_name="luna", standalone_mode=False)
             sys.stdout.flush()
     except LunaError as error:

@@ -10,8 +10,9 @@ from luna_db.cli import concordance, table
 from luna_db.cli import options as shared
 from luna_db.cli.hints import other_forms, why_empty
 from luna_db.cli.receipt import show_inputs
-from luna_db.cli.terminal import say, visible
+from luna_db.cli.terminal import say
 from luna_db.corpus import Corpus
+from luna_db.display import visible
 from luna_db.ingest.options import Reading
 
 _HINTED_PHRASES = 5

@@ -9,13 +9,16 @@ from luna_db.cli.receipt import show_receipt
 from luna_db.cli.terminal import progress
 from luna_db.corpus import Corpus
 from luna_db.ingest.options import Reading
+from luna_db.settings import UNITS
 
 
 @shared.reads_text
 def build(
     db: shared.Db,
     inputs: shared.Inputs,
-    unit: Annotated[str, Option(help="What a token is: word, whitespace, char or byte.")] = "word",
+    unit: Annotated[
+        str, Option(help="What a token is: word, whitespace, char or byte.", autocompletion=shared.one_of(UNITS))
+    ] = "word",
     order: Annotated[int, Option(help="The longest stored n-gram, from 1 to 10.")] = 5,
     lowercase: Annotated[bool, Option("--lowercase", help="Count every token in lower case.")] = False,
     holdout: Annotated[float, Option(help="A share of the documents to set aside for evaluate, such as 0.1.")] = 0.0,

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from luna_db.cli.terminal import inert
+from luna_db.display import inert
 
 _MEASURED_ROWS = 10_000
 _BOLD, _PLAIN = "\x1b[1m", "\x1b[0m"

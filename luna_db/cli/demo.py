@@ -13,8 +13,8 @@ from luna_db import bundle
 from luna_db.cli import table
 from luna_db.cli.options import END
 from luna_db.cli.output import printable_rows
-from luna_db.cli.terminal import inert
 from luna_db.corpus import Corpus
+from luna_db.display import inert
 from luna_db.errors import LunaError
 from luna_db.settings import Settings
 

@@ -1,7 +1,8 @@
 """Say why an answer has no rows."""
 
-from luna_db.cli.terminal import plural, say, visible
+from luna_db.cli.terminal import say
 from luna_db.corpus import Corpus
+from luna_db.display import plural, visible
 from luna_db.store.conditions import condition
 
 

@@ -9,8 +9,9 @@ from typer import Argument, Option
 
 from luna_db.cli import options as shared
 from luna_db.cli.receipt import show_inputs
-from luna_db.cli.terminal import plural, progress, say, visible
+from luna_db.cli.terminal import progress, say
 from luna_db.corpus import Corpus
+from luna_db.display import plural, visible
 from luna_db.ingest.options import Reading
 
 
@@ -100,13 +101,13 @@ def evaluate(
         list[str] | None, Argument(metavar="[INPUT]...", help="Text that the corpus lacks. Default: the holdout.")
     ] = None,
     order: Annotated[list[int] | None, Option(help="May repeat. Default: the stored order.")] = None,
-    smoothing: Annotated[list[str] | None, Option(help=f"{shared.SMOOTHERS} (the default). May repeat.")] = None,
+    smoothing: shared.Smoothings = None,
     k: shared.AddK = 1.0,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
     **reading: Unpack[Reading],
 ) -> None:
-    """Measure models: perplexity and bits per byte.
+    """Measure models: perplexity and bits per byte, with Kneser-Ney by default.
 
     Example: luna evaluate stories.duckdb other.txt --order 2 --order 3
     """

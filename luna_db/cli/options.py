@@ -8,24 +8,33 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
+from luna_db import display
 from luna_db.cli.output import Format, Output
 from luna_db.corpus import Corpus
 from luna_db.ingest.options import ReadOptions
+from luna_db.model.smoothing import SMOOTHERS
 
 # How a table prints a NULL token.
-END = {"token": "⟨end⟩"}
+END = {"token": display.END}
 
 Command = TypeVar("Command", bound=Callable[..., None])
 _OUTPUT = "Output"
 _RESOURCES = "Resources"
+
+
+def one_of(choices: Iterable[str]) -> Callable[[], list[str]]:
+    """What the shell offers. The library checks the value, so that Python gets the same message."""
+    return lambda: list(choices)
+
 
 Db = Annotated[Path, Argument(metavar="DB", help="The database file.", show_default=False)]
 Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
 Top = Annotated[int, Option(help="How many rows; 0 for all.")]
 AtStart = Annotated[bool, Option("--at-start", help="Take the text to begin a document.")]
 ModelOrder = Annotated[int | None, Option(help="Tokens of context, plus one. Default: the stored order.")]
-SMOOTHERS = "none, add-k, witten-bell, stupid-backoff or kneser-ney"
-Smoothing = Annotated[str, Option(help=f"{SMOOTHERS}.")]
+_SMOOTHERS = f"{', '.join(SMOOTHERS)}."
+Smoothing = Annotated[str, Option(help=_SMOOTHERS, autocompletion=one_of(SMOOTHERS))]
+Smoothings = Annotated[list[str] | None, Option(help=f"{_SMOOTHERS} May repeat.", autocompletion=one_of(SMOOTHERS))]
 AddK = Annotated[float, Option("--k", help="What add-k adds to every count.")]
 
 Where = Annotated[

@@ -14,7 +14,7 @@ from typing import Any, TextIO
 from duckdb import DuckDBPyRelation
 
 from luna_db.cli import table
-from luna_db.cli.terminal import inert
+from luna_db.display import NUMERIC, inert
 from luna_db.errors import LunaError
 from luna_db.store.statements import identifier, literal
 from luna_db.store.workspace import replacing
@@ -37,7 +37,6 @@ _COPY_OPTIONS = {
     "parquet": "FORMAT parquet",
 }
 _GLIMPSE = 70
-_NUMERIC = re.compile(r"u?(tiny|small|big|huge)int|u?integer|float|double|decimal")
 # What a spreadsheet runs as a formula. A sign on its own is only text.
 _FORMULA = r"^(\s*[-=+@](?s:.)|[\t\r]\s*\S)"
 _NOT_FINITE = re.compile(r'("(?:[^"\\]++|\\.)*+")|-?(?:Infinity|NaN)')
@@ -100,7 +99,7 @@ class Output:
 
 def printable_rows(answer: DuckDBPyRelation) -> Iterator[Sequence[Any]]:
     shown = [
-        f"#{place}" if _NUMERIC.fullmatch(kind.id) else f"#{place}::VARCHAR"
+        f"#{place}" if NUMERIC.fullmatch(kind.id) else f"#{place}::VARCHAR"
         for place, kind in enumerate(answer.types, 1)
     ]
     return answer.project(", ".join(shown)).iter_rows()

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from luna_db.cli.terminal import plural, say
+from luna_db.cli.terminal import say
+from luna_db.display import plural
 
 if TYPE_CHECKING:
     from luna_db.build.receipt import Receipt

@@ -10,13 +10,12 @@ from typing import Any
 
 from rich.cells import cell_len, chop_cells
 
-from luna_db.cli.terminal import visible
+from luna_db.display import cell, visible
 
 # Column widths and the scale of the bars come from this many rows; later ones stream.
 _MEASURED_ROWS = 10_000
 _BAR_WIDTH = 20
 _NARROWEST = 12
-_UNGROUPED = re.compile(r"(.*_)?(id|year|position|version)", re.IGNORECASE)
 
 
 @dataclass
@@ -29,23 +28,11 @@ class _Column:
     least: int = 0
 
     def text(self, value: Any) -> str:
-        if value is None:
-            return self.null
-        if isinstance(value, str):
-            return visible(value)
-        if isinstance(value, float):
-            return _decimal(value)
-        return str(value) if _UNGROUPED.fullmatch(self.name) else f"{value:,}"
+        return self.null if value is None else cell(self.name, value)
 
     def padded(self, text: str) -> str:
         space = " " * (self.width - cell_len(text))
         return space + text if self.numeric else text + space
-
-
-def _decimal(value: float) -> str:
-    if value == 0 or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e6:
-        return f"{value:.3g}"
-    return f"{value:,.{1 if abs(value) >= 1000 else 2 if abs(value) >= 10 else 4 if abs(value) >= 0.01 else 6}f}"
 
 
 def lines(
@@ -69,8 +56,8 @@ def lines(
 
     def layout(cells: list[str], bar: str, heading: bool = False) -> Iterator[str]:
         wrapped = [
-            _wrap(cell, column.width) if width and (heading or not column.numeric) else [cell]
-            for cell, column in zip(cells, columns, strict=True)
+            _wrap(text, column.width) if width and (heading or not column.numeric) else [text]
+            for text, column in zip(cells, columns, strict=True)
         ]
         for parts in zip_longest(*wrapped, fillvalue=""):
             padded = [column.padded(part) for column, part in zip(columns, parts, strict=True)]

@@ -1,40 +1,15 @@
-"""Make users' text inert and visible in a terminal, and speak on stderr."""
+"""Speak on stderr."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_SYMBOLS = {"\n": "↵", "\t": "⇥"}
-_JOINERS = "\u200c\u200d"
-
-
-def inert(text: str) -> str:
-    """Spell out control codes, direction marks and odd spaces, so that none can act or hide."""
-    if text.isprintable():
-        return text
-    # Inside a word or an emoji, a joiner is part of the spelling.
-    spared = _JOINERS if text.strip(_JOINERS) else ""
-    return "".join(
-        letter if letter.isprintable() or letter in spared else _SYMBOLS.get(letter) or ascii(letter)[1:-1]
-        for letter in text
-    )
-
-
-def visible(text: str) -> str:
-    """`inert`, with spaces at either end shown too."""
-    if text[:1] == " " or text[-1:] == " ":
-        text = re.sub(r"^ +|(?<! ) +\Z", lambda spaces: "␣" * len(spaces[0]), text)
-    return inert(text)
+from luna_db.display import inert
 
 
 def say(line: str) -> None:
     sys.stdout.flush()
     print(inert(line), file=sys.stderr)
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

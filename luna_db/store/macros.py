@@ -35,6 +35,7 @@ def definition(name: str, settings: Settings) -> str:
         spaced=str(settings.spaced).lower(),
         seed_widths=[1, 2, 3, 4, 8] if settings.spaced else [1, 2, 3, 4, 8, 16, 32],
         between_tokens="' '" if settings.spaced else "''",
+        after_first=numbered("w#", range(2, settings.order + 2)),
         context_ids=numbered("coalesce(max(id) FILTER (place = #), -2) AS c#", settings.orders),
         context_columns=numbered("c#", settings.orders),
     )

@@ -11,7 +11,7 @@ FROM query(format(
        THEN 'FROM _luna.counts_{4} WHERE w1 <> 0 AND w{4} <> 0 {6}'
        ELSE $$SELECT COLUMNS('^w'), count(*) AS count
               FROM _luna_windows({4})
-              WHERE COLUMNS('^w') <> 0 AND ({5} IS NULL OR doc_id IN (SELECT doc_id FROM _luna_chosen({5}))) {6}
+              WHERE least(*COLUMNS('^w')) > 0 AND ({5} IS NULL OR doc_id IN (SELECT doc_id FROM _luna_chosen({5}))) {6}
               GROUP BY ALL$$
        END
     || ' ORDER BY count DESC {7} LIMIT {8})',

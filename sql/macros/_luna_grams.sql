@@ -2,4 +2,4 @@
 CREATE MACRO _luna_grams(n) AS TABLE
 SELECT n AS width, hash(*COLUMNS('^w[0-9]')) AS key, doc_id, slot
 FROM _luna_windows(n)
-WHERE COLUMNS('^w[0-9]') <> 0;
+WHERE least(*COLUMNS('^w[0-9]')) > 0;

@@ -1,0 +1,77 @@
+"""Commands that make pictures."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated, Unpack
+
+from typer import Argument, Option
+
+from luna_db.api.picturing import KINDS
+from luna_db.cli import options as shared
+from luna_db.cli.receipt import show_inputs
+from luna_db.cli.terminal import progress, say
+from luna_db.corpus import Corpus
+from luna_db.ingest.options import Reading
+
+
+@shared.reads_text
+def plot(
+    db: shared.Db,
+    kind: Annotated[str, Argument(metavar="KIND", help=f"{', '.join(KINDS)}.", autocompletion=shared.one_of(KINDS))],
+    out: Annotated[Path, Argument(metavar="OUT", help="The file to write: .png or .svg.")],
+    texts: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[TEXT]...",
+            help="next: the context. trend: the phrases. heatmap: the tokens, if not the commonest.",
+        ),
+    ] = None,
+    top: Annotated[int | None, Option(help="How many rows, bars or groups, up to 100.")] = None,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="trend: the column of documents, such as year.")] = None,
+    where: shared.Where = None,
+    substring: shared.Substring = False,
+    ignore_case: shared.IgnoreCase = False,
+    at_start: shared.AtStart = False,
+    order: Annotated[list[int] | None, Option(help="next, evaluate: as in that command. May repeat.")] = None,
+    smoothing: shared.Smoothings = None,
+    against: Annotated[
+        list[str] | None, Option(metavar="INPUT", help="sparsity, evaluate: text to measure on. Default: the holdout.")
+    ] = None,
+    **reading: Unpack[Reading],
+) -> None:
+    """Draw a picture of the corpus.
+
+    Example: luna plot stories.duckdb next once.png "Once upon a"
+    """
+    with Corpus.open(db) as corpus, warnings.catch_warnings(record=True) as cautions:
+        warnings.simplefilter("always", UserWarning)
+        corpus.check_output(out, against or ())
+        corpus.plot(
+            kind,
+            out,
+            texts or None,
+            top=top,
+            by=by,
+            where=where,
+            substring=substring,
+            ignore_case=ignore_case,
+            at_start=at_start,
+            order=order or None,
+            smoothing=smoothing or None,
+            against=against or None,
+            **reading,
+        )
+    show_inputs(corpus.accounts)
+    say(f"Wrote {out}")
+    for caution in dict.fromkeys(str(caution.message) for caution in cautions):
+        say(f"hint: {caution}")
+
+
+def report(db: shared.Db, out: Annotated[Path, Argument(metavar="OUT.html", help="The page to write.")]) -> None:
+    """Describe the corpus in one self-contained web page.
+
+    Example: luna report stories.duckdb stories.html
+    """
+    with Corpus.open(db) as corpus, progress() as tell:
+        corpus.report(out, progress=tell)
+    say(f"Wrote {out}")
