@@ -9,7 +9,7 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.api.core import PathLike, reader
 from luna_db.api.reporting import Reporting
-from luna_db.ingest.options import Reading, ReadOptions
+from luna_db.ingest.options import Reading, read_options
 from luna_db.model.vocabulary import require_text
 from luna_db.settings import Settings
 from luna_db.store.database import Database
@@ -58,10 +58,10 @@ class Corpus(Reporting):
 
         settings, work = Settings(unit, order, lowercase, holdout), files.Work(Resources(memory, threads), progress)
         if path is None:
-            database, receipt = files.build_in_memory(settings, reader(inputs, texts, ReadOptions(**reading)), work)
+            database, receipt = files.build_in_memory(settings, reader(inputs, texts, read_options(reading)), work)
             return cls(database, work.resources, receipt)
         path = user_path(path)
-        receipt = files.build(path, settings, reader(inputs, texts, ReadOptions(**reading), path), work, force=force)
+        receipt = files.build(path, settings, reader(inputs, texts, read_options(reading), path), work, force=force)
         return cls(path, work.resources, receipt)  # opened when it is first asked something
 
     @classmethod
@@ -81,7 +81,7 @@ class Corpus(Reporting):
         """Add documents, and count the corpus again. Ids, and tables of your own, stay."""
         from luna_db.build import files
 
-        source = reader(inputs, texts, ReadOptions(**reading), self.path)
+        source = reader(inputs, texts, read_options(reading), self.path)
         self.receipt = files.add(self._file(), source, files.Work(self._handle.resources, progress))
         return self.receipt
 

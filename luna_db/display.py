@@ -4,7 +4,7 @@ import math
 import re
 
 _SYMBOLS = {"\n": "↵", "\t": "⇥"}
-END = "⟨end⟩"
+END, NO_VALUE = "⟨end⟩", "⟨none⟩"
 # DuckDB's names for the types of numbers.
 NUMERIC = re.compile(r"u?(tiny|small|big|huge)int|u?integer|float|double|decimal")
 _UNGROUPED = re.compile(r"(.*_)?(id|year|position|version)", re.IGNORECASE)
@@ -35,7 +35,7 @@ def plural(number: int, noun: str) -> str:
 
 
 def decimal(value: float) -> str:
-    if value == 0 or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e6:
+    if value == 0 or not math.isfinite(value) or not 1e-4 <= abs(value) <= 1e6:
         return f"{value:.3g}"
     return f"{value:,.{1 if abs(value) >= 1000 else 2 if abs(value) >= 10 else 4 if abs(value) >= 0.01 else 6}f}"
 

@@ -118,7 +118,7 @@ def test_count_hints_at_other_forms_only_on_a_terminal(luna, stories_file, monke
         (["next", "DB", "Once", "upon"], "quotes"),
         (["info", "~nobody-at-all/x"], "does not exist"),
         (["build", "-", "a.txt"], "Name its file first"),
-        (["count", "DB"], "PHRASE"),
+        (["count", "DB"], "nothing to count"),
         (["top", "DB", "--format", "xml"], "xml"),
         (["sql", "DB", "SELEC 1"], "syntax error"),
         (["sql", "DB", "SELECT token::INTEGER FROM vocabulary"], "Conversion"),

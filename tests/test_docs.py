@@ -70,9 +70,11 @@ def test_the_references_are_current(name, lines):
     assert fresh == page.read_text()
 
 
-def test_every_public_macro_is_in_the_sql_reference():
-    public = [path.stem for path in (ROOT / "sql/macros").glob("[a-z]*.sql")]
-    assert [name for name in public if f"| `{name}(" not in (ROOT / "docs/sql.md").read_text()] == []
+def test_the_sql_reference_has_every_macro_with_its_parameters(stories):
+    public = "database_name = current_database() AND function_type LIKE '%macro' AND function_name[1] <> '_'"
+    macros = stories.sql(f"SELECT function_name, parameters FROM duckdb_functions() WHERE {public}").fetchall()
+    listed = re.findall(r"^\| `(\w+)\((.*?)\)`", (ROOT / "docs/sql.md").read_text(), re.MULTILINE)
+    assert dict(listed) == {name: ", ".join(parameters) for name, parameters in macros}
 
 
 @pytest.mark.parametrize(

@@ -83,13 +83,13 @@ def test_a_trend_over_time_is_a_line_with_its_zeros(group):
     corpus = Corpus.build(None, pa.table({"text": [*texts, "a"], "year": [*map(group, range(1990, 1998)), None]}))
     figure = corpus.plot("trend", "t.png", ["a", "z"], by="year")
     assert [list(line.get_ydata()) for line in figure.axes[0].lines] == [[n * 1e5 for n in range(8)], [0] * 8]
-    assert figure.get_suptitle() == "By year (1 more not shown)"
+    assert figure.get_suptitle() == "By year: where it has a value"
 
 
 def test_a_trend_over_names_is_bars():
     corpus = Corpus.build(None, pa.table({"text": ["a b", "a", "b"], "who": ["x", None, "y"]}))
     axes = corpus.plot("trend", texts="a", by="who").axes[0]
-    assert labels(axes.get_yticklabels()) == ["x", "y", "NULL"]
+    assert labels(axes.get_yticklabels()) == ["x", "y", "⟨none⟩"]
     assert [bar.get_width() for bar in axes.patches] == [5e5, 0, 1e6]
 
 

@@ -264,7 +264,8 @@ def test_half_an_emoji_in_json_is_a_bad_byte(read):
 def test_a_table_or_a_dict_is_never_read_as_its_names(stories):
     table = pa.table({"text": ["the cat"], "n": [1]})
     assert stories.score(table).fetchall() == [(*stories.score("the cat").fetchall()[0], None, 1)]
+    assert stories.count(table).fetchall() == stories.count("the cat").fetchall()
     with pytest.raises(LunaError, match="one of its columns"):
-        stories.count(table)
+        stories.top(stop_words=table)
     with pytest.raises(LunaError, match="values"):
         Corpus.from_texts({"d1": "a b"})

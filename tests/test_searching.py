@@ -27,6 +27,8 @@ def sample(request):
 def naive_count(corpus, texts, phrase, substring=False, ignore_case=False):
     unit, lower = corpus.settings.unit, ignore_case or corpus.settings.lowercase
     read = oracle.plain if substring else oracle.tokenize
+    if ignore_case:
+        phrase, texts = phrase.replace("ς", "σ"), [text.replace("ς", "σ") for text in texts]
     wanted = read(oracle.typed(phrase), unit, lower)
     return sum(len(oracle.occurrences(read(text, unit, lower), wanted)) for text in texts)
 
@@ -110,8 +112,6 @@ def test_patterns_list_and_find_the_naive_ngrams(sample, pattern, where):
 @pytest.mark.parametrize(("substring", "ignore_case"), [(False, False), (False, True), (True, False), (True, True)])
 def test_find_gives_each_occurrence_in_the_documents_own_spelling(sample, substring, ignore_case):
     corpus, texts, _, seed = sample
-    unit, lower = corpus.settings.unit, ignore_case or corpus.settings.lowercase
-    read = oracle.plain if substring else oracle.tokenize
     for phrase in oracle.excerpts(seed, texts, 3, 6):
         options = {"substring": substring, "ignore_case": ignore_case}
         found = corpus.find(phrase, top=0, width=1000, **options).fetchall()
@@ -119,7 +119,7 @@ def test_find_gives_each_occurrence_in_the_documents_own_spelling(sample, substr
         for doc_id, left, match, right in found:
             assert texts[doc_id - 1].startswith(left + match + right)
             assert not texts[doc_id - 1][len(left + match + right) :].strip("\u00ad").strip()
-            assert read(match, unit, lower) == read(oracle.typed(phrase), unit, lower)
+            assert naive_count(corpus, [match], phrase, **options) == 1
         assert found == sorted(found, key=lambda row: (row[0], len(row[1])))
     assert corpus.find(phrase, top=2, width=3, **options).fetchall() == [
         (doc_id, left[-3:], match, right[:3]) for doc_id, left, match, right in found[:2]
@@ -183,3 +183,25 @@ def test_mistakes_name_their_cause(stories, options, message):
 def test_an_unknown_column_lists_the_real_ones(stories):
     with pytest.raises(LunaError, match="doc_id, text, source"):
         stories.count("a", by="year")
+
+
+def test_ignoring_case_joins_both_sigmas():
+    corpus = Corpus.from_texts(["ΟΔΟΣ Οδος οδος"])
+    assert [row[1] for row in corpus.count(["οδος", "ΟΔΟΣ"], ignore_case=True).fetchall()] == [3, 3]
+    assert corpus.top(stop_words=["οδος"]).fetchall() == []
+
+
+def test_a_misspelt_or_repeated_option_is_never_dropped(stories, stories_file, luna):
+    for method in (stories.count, stories.score, stories.plot, stories.overlap, Corpus.from_texts):
+        with pytest.raises(LunaError, match="no option ignorecase"):
+            method("zipf", ignorecase=True)
+    assert "only once" in luna("count", stories_file, "a", "--where", "true", "--where", "false").error
+
+
+def test_a_list_from_a_spreadsheet_never_loses_its_first_row(stories):
+    Path("bare.csv").write_text("Lily\r\nLuna\r\n")
+    Path("headed.csv").write_text("Word\r\nLily\r\nLuna\r\n")
+    with pytest.raises(LunaError, match="--no-header"):
+        stories.count(file="bare.csv")
+    for answer in (stories.count(file="bare.csv", header=False), stories.count(file="headed.csv")):
+        assert [row[0] for row in answer.fetchall()] == ["Lily", "Luna"]

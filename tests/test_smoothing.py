@@ -9,7 +9,8 @@ import pytest
 from model_oracle import SMOOTHERS, Model
 
 from luna_db import Corpus
-from luna_db.model import levels, sampling, scoring, streaming
+from luna_db.api import modelling
+from luna_db.model import levels, sampling, streaming
 from luna_db.model.rental import Rental
 
 A = ["Luna sees Lily", "Luna sees stars"]
@@ -39,7 +40,7 @@ def test_small_and_large_jobs_agree_with_the_definition(name, smoothing, monkeyp
             monkeypatch.setattr(
                 Rental, "should_load", lambda rental, *_, whole=whole: whole or rental.rows_per_query < 10_000
             )
-            monkeypatch.setattr(scoring, "FEW_CHARACTERS", few)
+            monkeypatch.setattr(modelling, "FEW_CHARACTERS", few)
             rows = corpus.score(texts, order=order, smoothing=smoothing, k=0.5, as_document=as_document).fetchall()
             assert [row[1] for row in rows] == pytest.approx(expected, rel=1e-12, abs=1e-12)
             assert [(row[0], *row[2:4]) for row in rows] == [

@@ -101,6 +101,13 @@ def test_a_words_partners_are_the_naive_ones(order, window, unit):
     }
 
 
+@pytest.mark.parametrize("window", [1, 3])
+def test_the_pairs_of_a_selection_are_those_of_a_corpus_of_it(tales, window):
+    corpus, texts, _ = tales
+    chosen = corpus.collocations(window=window, where="doc_id % 2 = 1", top=0)
+    assert chosen.fetchall() == Corpus.from_texts(texts[::2]).collocations(window=window, top=0).fetchall()
+
+
 def test_pairs_are_sorted_by_the_measure_asked_for_and_avoidance_goes_last(tales):
     corpus = tales[0]
     for place, sort in enumerate(["count", "pmi", "npmi", "log_likelihood", "t_score", "log_dice"], 2):
@@ -155,6 +162,7 @@ def test_tfidf_gives_the_worked_examples():
     assert [row[3] for row in corpus.tfidf(doc=1, variant="sklearn").fetchall()] == approx(
         [0.840802, 0.541343], abs=1e-6
     )
+    assert corpus.tfidf(doc=1, variant="sklearn", stop_words=["MOON"]).fetchall() == [(1, "cat", 1, approx(0.541343))]
     assert [row[:2] for row in corpus.tfidf(doc=[3, 2], top=1).fetchall()] == [(2, "dog"), (3, "owl")]
 
 

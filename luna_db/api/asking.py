@@ -9,7 +9,7 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.api.core import Core, PathLike, choose_smoother, limit, listed
 from luna_db.errors import LunaError, require_count
-from luna_db.ingest.options import Reading, is_frame
+from luna_db.ingest.options import Reading, is_frame, read_options
 from luna_db.model import lookup
 from luna_db.model.phrases import count_phrases
 from luna_db.model.render import render
@@ -38,13 +38,14 @@ class Asking(Core):
         **reading: Unpack[Reading],
     ) -> DuckDBPyRelation:
         """`phrase, count, per_million` for each phrase, in the order given. Any length is exact."""
+        listing = read_options(reading, a_list=True)
         if file is None and is_frame(phrases):
             phrases, file = None, phrases
         if phrases is None and file is None:
             raise LunaError("there is nothing to count. Give some phrases, or --file.")
         self.accounts, asked = [], [] if phrases is None else listed(phrases)
         if file is not None:
-            for table in self._other_text(file, None, reading, a_list=True) or ():
+            for table in self._other_text(file, None, listing) or ():
                 asked += table["text"].to_pylist()
         if not (substring or ignore_case) and by is None and where is None:
             return count_phrases(self._counts, asked)

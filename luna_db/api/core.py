@@ -11,7 +11,7 @@ import duckdb
 from duckdb import DuckDBPyRelation
 
 from luna_db.errors import LunaError, require_count
-from luna_db.ingest.options import Reading, ReadOptions, is_frame
+from luna_db.ingest.options import ReadOptions, is_frame
 from luna_db.model.counts import Counts
 from luna_db.model.smoothing import Smoother
 from luna_db.model.vocabulary import require_text
@@ -73,13 +73,14 @@ class Core:
         try:
             self._database.rows(f"SELECT count(*) FROM documents WHERE {tested}")
         except (duckdb.ProgrammingError, duckdb.DataError) as error:
-            raise LunaError(f"--where failed: {explain(error)}") from error
+            quotes = " Text goes in single quotes; double ones name a column." * ('"' in where)
+            raise LunaError(f"--where failed: {explain(error)}{quotes}") from error
         return tested
 
-    def _other_text(self, inputs: Any, texts: Any, reading: Reading, *, a_list: bool = False) -> Iterable[Any] | None:
+    def _other_text(self, inputs: Any, texts: Any, options: ReadOptions) -> Iterable[Any] | None:
         """Tables of the given documents; failing those, of the holdout; failing that, None."""
         if inputs is not None or texts is not None:
-            source = reader(inputs, texts, ReadOptions(**reading, a_list=a_list), self.path)
+            source = reader(inputs, texts, options, self.path)
             self.accounts = source.accounts
             return source.tables(self._database.scratch)
         self.accounts = []

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.api.core import Core, PathLike, choose_smoother, listed
 from luna_db.errors import LunaError
-from luna_db.ingest.options import Reading, is_frame
+from luna_db.ingest.options import Reading, is_frame, read_options
 from luna_db.model import sampling, scoring
 from luna_db.model.draw import Shaping
 from luna_db.model.phrases import FEW_CHARACTERS
@@ -51,7 +51,7 @@ class Modelling(Core):
         self, against: Any = None, *, texts: Any = None, progress: Progress | None = None, **reading: Unpack[Reading]
     ) -> DuckDBPyRelation:
         """How empty each order's table is. `unseen_share` is measured on `against`, `texts` or the holdout."""
-        if (tables := self._other_text(against, texts, reading)) is None:
+        if (tables := self._other_text(against, texts, read_options(reading))) is None:
             return self._database.relation("FROM sparsity()")
         from luna_db.model import evaluation
 
@@ -73,7 +73,7 @@ class Modelling(Core):
     ) -> DuckDBPyRelation:
         """`text, log10_probability, tokens, unknown, perplexity` for each text, or each document of `file`."""
         counts = self._counts
-        smoother = choose_smoother(counts, smoothing, order, k)
+        smoother, options = choose_smoother(counts, smoothing, order, k), read_options(reading)
         if file is None and is_frame(texts):
             texts, file = None, texts
         if (texts is None) == (file is None):
@@ -88,7 +88,7 @@ class Modelling(Core):
         stream = streaming.Stream(counts, smoother.order, as_document, progress)
         if file is None:
             return streaming.score_texts(stream, smoother, typed)
-        return streaming.score_documents(stream, smoother, self._other_text(file, None, reading) or ())
+        return streaming.score_documents(stream, smoother, self._other_text(file, None, options) or ())
 
     @explained()
     def evaluate(
@@ -110,7 +110,7 @@ class Modelling(Core):
         smoothers = [choose_smoother(counts, name, n, k) for name in listed(smoothing) for n in orders]
         if not smoothers:
             raise LunaError("there is no model to evaluate. Give at least one order and one smoother.")
-        if (tables := self._other_text(inputs, texts, reading)) is None:
+        if (tables := self._other_text(inputs, texts, read_options(reading))) is None:
             raise LunaError("no documents are held out. Give some text, or build with a large enough --holdout.")
         return evaluation.evaluate(counts, smoothers, tables, progress)
 

@@ -13,7 +13,7 @@ from luna_db.api.core import PathLike, listed
 from luna_db.api.modelling import Modelling
 from luna_db.display import NUMERIC
 from luna_db.errors import LunaError, require_choice, require_count
-from luna_db.ingest.options import Reading
+from luna_db.ingest.options import Reading, read_options
 from luna_db.store.engine import explained
 from luna_db.store.statements import statement
 from luna_db.store.workspace import replacing, user_path
@@ -59,6 +59,7 @@ class Picturing(Asking, Modelling):
     ) -> Picture:
         """A matplotlib figure: heatmap, next, zipf, sparsity, trend or evaluate. `out` saves it as PNG or SVG."""
         require_choice("the kind of picture", kind, KINDS)
+        read_options(reading)
         options = {
             "texts": None if texts is None else listed(texts),
             "top": top,

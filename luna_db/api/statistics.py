@@ -10,7 +10,7 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.api.core import Core, PathLike, limit
 from luna_db.errors import LunaError, require_choice, require_count
-from luna_db.ingest.options import Reading
+from luna_db.ingest.options import Reading, read_options
 from luna_db.model.vocabulary import require_text
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.database import Database
@@ -32,6 +32,7 @@ class Statistics(Core):
         min_count: int = 2,
         sort: str = "log_likelihood",
         top: int = 20,
+        where: str | None = None,
         no_punctuation: bool = False,
         stop_words: PathLike | Iterable[str] | None = None,
     ) -> DuckDBPyRelation:
@@ -45,6 +46,7 @@ class Statistics(Core):
             window_size=int(window),
             min_count=int(min_count),
             sort=sort,
+            condition=self._condition(where),
             no_punctuation=bool(no_punctuation),
             stop_words=self._stop_words(stop_words),
         )
@@ -75,7 +77,14 @@ class Statistics(Core):
 
     @explained()
     def tfidf(
-        self, *, doc: int | Iterable[int] | None = None, top: int = 20, variant: str = "plain", where: str | None = None
+        self,
+        *,
+        doc: int | Iterable[int] | None = None,
+        top: int = 20,
+        variant: str = "plain",
+        where: str | None = None,
+        no_punctuation: bool = False,
+        stop_words: PathLike | Iterable[str] | None = None,
     ) -> DuckDBPyRelation:
         """`doc_id, token, count, tfidf` for the `top` most telling tokens of each document."""
         require_choice("--variant", variant, VARIANTS)
@@ -86,7 +95,12 @@ class Statistics(Core):
                 require_count("--doc", number, 0)
             tests.append(f"doc_id IN ({', '.join(str(int(number)) for number in ids) or 'NULL'})")
         return self._macro(
-            "tfidf", top=limit(top), variant=variant, condition=" AND ".join(filter(None, tests)) or None
+            "tfidf",
+            top=limit(top),
+            variant=variant,
+            condition=" AND ".join(filter(None, tests)) or None,
+            no_punctuation=bool(no_punctuation),
+            stop_words=self._stop_words(stop_words),
         )
 
     @explained()
@@ -113,7 +127,7 @@ class Statistics(Core):
         from luna_db.model.overlap import overlap
 
         require_count("--order", order, 1, LONGEST_WINDOW)
-        if (tables := self._other_text(inputs, texts, reading)) is None:
+        if (tables := self._other_text(inputs, texts, read_options(reading))) is None:
             raise LunaError("there is no text to look for. Give a file, or build with --holdout.")
         return overlap(self._database, tables, int(order))
 

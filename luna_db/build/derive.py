@@ -35,7 +35,8 @@ def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, ke
     settings = jobs.settings
     session.run("CREATE SCHEMA IF NOT EXISTS _luna")
     stage, positions = Stage("memory.staged_"), Positions(jobs, folder)
-    seen = 0
+    # Tokenising takes some twenty times the size of a slice, on each core.
+    slice_bytes, seen = min(SLICE_BYTES, session.room // (25 * jobs.threads)), 0
 
     def tokenise(tables: list[pa.Table]) -> None:
         nonlocal seen
@@ -46,11 +47,10 @@ def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, ke
     last_doc_id = kept.last_doc_id if kept else 0
     if kept:
         stage.include(session, kept.table)
-        with session.relation(f"SELECT doc_id, text FROM {kept.table}").to_arrow_reader(2048) as batches:
-            for tables in slices(map(pa.table, batches), SLICE_BYTES):
-                tokenise(tables)
+        for tables in slices(session.texts("doc_id, text", kept.table), slice_bytes):
+            tokenise(tables)
     if reader:
-        for tables in slices(numbered(reader.tables(folder), last_doc_id), SLICE_BYTES):
+        for tables in slices(numbered(reader.tables(folder), last_doc_id), slice_bytes):
             last_doc_id += sum(map(len, tables))
             tokenise(tables)
             stage.add(session, tables)

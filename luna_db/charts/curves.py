@@ -13,6 +13,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from luna_db.charts.canvas import COLOURS, INK, Canvas, Picture
+from luna_db.display import NO_VALUE
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _BACKING = {"facecolor": "white", "linewidth": 0, "pad": 1}
@@ -40,7 +41,7 @@ def zipf(canvas: Canvas, spectrum: Sequence[tuple[int, int, str]]) -> Picture:
         _powers(axes.xaxis)
         _powers(axes.yaxis)
         axes.grid()
-        axes.legend(loc="lower left")
+        axes.legend(loc="lower left" if counts[0] > 30 else "upper right")
         canvas.title(figure, "Zipf's law: count against rank")
     return figure
 
@@ -88,7 +89,7 @@ def trend(canvas: Canvas, column: str, rates: dict[str, dict[Any, float]], most:
         placed if as_lines else sorted(groups, key=lambda group: -sum(rate[group] for rate in rates.values()))[:most]
     )
     groups, left_out = [group for group in groups if group in set(shown)], len(groups) - len(shown)
-    names = [] if as_lines else ["NULL" if group is None else str(group) for group in groups]
+    names = [] if as_lines else [NO_VALUE if group is None else str(group) for group in groups]
     height = 3.6 if as_lines else 1.5 + len(groups) * (0.16 * len(rates) + 0.14)
     with canvas.picture([column, *rates, *names], height + 0.12 * len(rates)) as figure:
         axes = figure.subplots()
@@ -118,7 +119,8 @@ def trend(canvas: Canvas, column: str, rates: dict[str, dict[Any, float]], most:
         measure.grid(True)
         handles: list[Any] = list(axes.lines if as_lines else axes.containers)
         figure.legend(handles, list(map(canvas.label, rates)), loc="outside lower center", ncols=2)
-        canvas.title(figure, f"By {canvas.label(column)}" + (f" ({left_out:,} more not shown)" if left_out else ""))
+        cut = "where it has a value" if as_lines else f"the {len(groups)} highest of {len(groups) + left_out:,}"
+        canvas.title(figure, f"By {canvas.label(column)}" + f": {cut}" * bool(left_out))
     return figure
 
 

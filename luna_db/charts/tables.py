@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.colors import PowerNorm
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
 from luna_db.charts.canvas import COLOURS, FAINT, Canvas, Picture
@@ -33,7 +34,7 @@ def heatmap(canvas: Canvas, tokens: list[str], cells: Sequence[tuple[str, Token,
         axes.xaxis.tick_top()
         axes.set_xticks(np.arange(len(columns)) + 0.5, names)
         for label in axes.get_xticklabels():
-            label.set_rotation(90 * (cell_len(label.get_text()) > 1))
+            label.set_rotation(90 * (len(label.get_text()) > 1))
         axes.set_yticks(np.arange(len(tokens)) + 0.5, names[: len(tokens)])
         axes.set(xlabel="next token", ylabel="token", ylim=(len(tokens), 0))
         axes.xaxis.set_label_position("top")
@@ -58,7 +59,13 @@ def next_row(canvas: Canvas, context: str, row: Sequence[tuple[Token, int, float
         bars.bar_label(drawn, [f"{share:.3f}" if share >= 0.001 else f"{share:.0e}" for share in shares], padding=3)
         bars.set_yticks(range(len(row)), list(map(canvas.label, tokens)))
         bars.set(xlabel="probability", xlim=(0, (shares.max() or 1) * 1.25), ylim=(len(row) - 0.4, -0.6))
-        bars.locator_params("x", nbins=5)
+        bars.set_xticks(
+            [
+                tick
+                for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, shares.max() or 1)
+                if 0 <= tick <= min(bars.get_xlim()[1], 1)
+            ]
+        )
         bars.tick_params("y", length=0)
 
         stretches = [*zip(map(canvas.label, tokens), edges, shares, colours, strict=False)]

@@ -29,27 +29,31 @@ def collocations(
         str, Option(help="log_likelihood, pmi, npmi, t_score, log_dice or count.", autocompletion=shared.one_of(SORTS))
     ] = "log_likelihood",
     top: shared.Top = 20,
+    where: shared.Where = None,
     no_punctuation: shared.NoPunctuation = False,
     stop_words: shared.StopWords = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Show which tokens go together.
 
     Example: luna collocations stories.duckdb little --window 2
     """
-    with shared.asking(db, format, output, [stop_words]) as (corpus, out):
+    with shared.asking(db, format, output, [stop_words], memory=memory, threads=threads) as (corpus, out):
         answer = corpus.collocations(
             word,
             window=window,
             min_count=min_count,
             sort=sort,
+            where=where,
             top=top,
             no_punctuation=no_punctuation,
             stop_words=stop_words,
         )
         if not out.show(answer):
-            why_empty(corpus, "no pair is left. Lower --min-count, or widen --window.", word=word)
+            why_empty(corpus, "no pair is left. Lower --min-count, or widen --window.", where=where, word=word)
 
 
 def keywords(
@@ -63,12 +67,14 @@ def keywords(
     stop_words: shared.StopWords = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Show what sets a part of the corpus apart.
 
     Example: luna keywords stories.duckdb --where "text LIKE '%Luna%'"
     """
-    with shared.asking(db, format, output, [reference, stop_words]) as (corpus, out):
+    with shared.asking(db, format, output, [reference, stop_words], memory=memory, threads=threads) as (corpus, out):
         answer = corpus.keywords(
             where=where, reference=reference, top=top, no_punctuation=no_punctuation, stop_words=stop_words
         )
@@ -82,16 +88,23 @@ def tfidf(
     top: Annotated[int, Option(help="How many rows for each document; 0 for all.")] = 20,
     variant: Variant = "plain",
     where: shared.Where = None,
+    no_punctuation: shared.NoPunctuation = False,
+    stop_words: shared.StopWords = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Show each document's telling words.
 
     Example: luna tfidf stories.duckdb --doc 1 --top 5
     """
-    with shared.asking(db, format, output) as (corpus, out):
-        if not out.show(corpus.tfidf(doc=doc or None, top=top, variant=variant, where=where)):
-            why_empty(corpus, "no chosen document has that doc_id.", where=where)
+    with shared.asking(db, format, output, [stop_words], memory=memory, threads=threads) as (corpus, out):
+        answer = corpus.tfidf(
+            doc=doc or None, top=top, variant=variant, where=where, no_punctuation=no_punctuation, stop_words=stop_words
+        )
+        if not out.show(answer):
+            why_empty(corpus, "no chosen document has that doc_id, or all its tokens were left out.", where=where)
 
 
 def search(
@@ -103,12 +116,14 @@ def search(
     where: shared.Where = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Find the documents nearest a query, by cosine.
 
     Example: luna search stories.duckdb "moon cat milk"
     """
-    with shared.asking(db, format, output) as (corpus, out):
+    with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         answer = corpus.search(query, top=top, weighting=weighting, variant=variant, where=where)
         if not out.show(out.abridged(answer, "text")):
             cause = "no document holds a word of the query. Letter case counts, unless the build had --lowercase."
@@ -124,12 +139,14 @@ def similar(
     min_count: Annotated[int, Option(help="Leave out tokens seen fewer times.")] = 1,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Find words that are used in the same contexts.
 
     Example: luna similar stories.duckdb Lily
     """
-    with shared.asking(db, format, output) as (corpus, out):
+    with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         if not out.show(corpus.similar(word, top=top, min_count=min_count)):
             why_empty(corpus, "no other token shares a neighbour with it. This needs more text.", word=word)
 
@@ -143,13 +160,15 @@ def overlap(
     order: Annotated[int, Option(help="The length of the n-grams that seen_share counts.")] = 8,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
     **reading: Unpack[Reading],
 ) -> None:
     """Show how much of each text is already in the corpus.
 
     Example: luna overlap stories.duckdb benchmark.jsonl --text-column question
     """
-    with shared.asking(db, format, output, inputs or ()) as (corpus, out):
+    with shared.asking(db, format, output, inputs or (), memory=memory, threads=threads) as (corpus, out):
         with progress() as report:
             if report:
                 report("Matching", 0, None)

@@ -2,11 +2,13 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from luna_db.cli.terminal import say
 from luna_db.errors import LunaError
@@ -26,6 +28,17 @@ COMMANDS = {
 }
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse an option that is given twice, where typer would keep the last in silence."""
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not (option.multiple or getattr(option, "is_flag", False) or ctx.resilient_parsing):
+                advice = " Join the conditions with AND or OR." * (option.name == "where")
+                ctx.fail(f"{option.opts[0]} can be given only once.{advice}")
+        return super().parse_args(ctx, args)
+
+
 def make_app(wanted: str = "") -> typer.Typer:
     """If `wanted` is a command, the others are left out: setting each one up takes milliseconds."""
     app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
@@ -33,7 +46,7 @@ def make_app(wanted: str = "") -> typer.Typer:
     every = [(family, *command) for family, commands in COMMANDS.items() for command in commands.items()]
     for family, name, module in [command for command in every if command[1] == wanted] or every:
         function = getattr(import_module(f"luna_db.cli.{module}"), "next_" if name == "next" else name)
-        app.command(name, rich_help_panel=family)(function)
+        app.command(name, cls=_Command, rich_help_panel=family)(function)
     return app
 
 

@@ -12,7 +12,7 @@ from luna_db.cli.hints import other_forms, why_empty
 from luna_db.cli.receipt import show_inputs
 from luna_db.cli.terminal import say
 from luna_db.corpus import Corpus
-from luna_db.display import visible
+from luna_db.display import NO_VALUE, visible
 from luna_db.ingest.options import Reading
 
 _HINTED_PHRASES = 5
@@ -42,13 +42,15 @@ def count(
     where: shared.Where = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
     **reading: Unpack[Reading],
 ) -> None:
     """Count words or phrases.
 
     Example: luna count stories.duckdb Luna Lily "Once upon a time"
     """
-    with shared.asking(db, format, output, file or ()) as (corpus, out):
+    with shared.asking(db, format, output, file or (), memory=memory, threads=threads) as (corpus, out):
         answer = corpus.count(
             phrases or None,
             file=file or None,
@@ -59,12 +61,22 @@ def count(
             **reading,
         )
         show_inputs(corpus.accounts)
-        if not out.show(answer, {"*": "NULL"}):
+        shown = out.abridged(answer, answer.columns[1]) if by and answer.types[1].id == "varchar" else answer
+        if not out.show(shown, {"*": NO_VALUE}):
             why_empty(corpus, "there was nothing to count.", where=where)
-        elif sys.stderr.isatty() and corpus.settings.spaced and not (substring or ignore_case or where):
-            for phrase in dict.fromkeys(phrases if phrases and len(phrases) <= _HINTED_PHRASES else ()):
-                if forms := other_forms(corpus, phrase):
-                    say(f"hint: {phrase} also occurs as {forms}")
+        elif phrases and len(phrases) <= _HINTED_PHRASES and not (substring or ignore_case or where):
+            for phrase in dict.fromkeys(phrases):
+                _hint_at_other_readings(corpus, phrase)
+
+
+def _hint_at_other_readings(corpus: Corpus, phrase: str) -> None:
+    if "*" in phrase and phrase.strip("* "):
+        say(f'hint: count reads * as a star. For wildcards, use: luna top DB --pattern "{visible(phrase)}"')
+    elif sys.stderr.isatty() and corpus.settings.spaced:
+        if forms := other_forms(corpus, phrase):
+            say(f"hint: {phrase} also occurs as {forms}")
+        elif corpus.count(phrase).fetchall()[0][1] == 0:
+            say(f'hint: "{visible(phrase)}" never occurs as whole tokens. To look inside them, add --substring.')
 
 
 def next_(
@@ -77,12 +89,14 @@ def next_(
     at_start: shared.AtStart = False,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Show what follows a context: one row of the table.
 
     Example: luna next stories.duckdb "Once upon"
     """
-    with shared.asking(db, format, output) as (corpus, out):
+    with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         row = corpus.next(context, top=top, order=order, smoothing=smoothing, k=k, at_start=at_start)
         if not out.show(row, shared.END):
             say(f"hint: {_why_unseen(corpus, context, order, at_start)}")
@@ -110,12 +124,14 @@ def top(
     stop_words: shared.StopWords = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """List the commonest n-grams.
 
     Example: luna top stories.duckdb --order 3
     """
-    with shared.asking(db, format, output, [stop_words]) as (corpus, out):
+    with shared.asking(db, format, output, [stop_words], memory=memory, threads=threads) as (corpus, out):
         answer = corpus.top(
             order=order,
             top=top,
@@ -142,14 +158,19 @@ def find(
     where: shared.Where = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Show a phrase in its contexts: a concordance.
 
     Example: luna find stories.duckdb "little * named"
     """
-    with shared.asking(db, format, output) as (corpus, out):
+    with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         answer = corpus.find(phrase, width=width, top=top, substring=substring, ignore_case=ignore_case, where=where)
-        if not out.show(answer, layout=concordance.lines):
+        shown = out.show(answer, layout=concordance.lines)
+        if shown == top > 0:
+            say(f"hint: these are the first {top:,}. For every occurrence, add --top 0.")
+        elif not shown:
             looser = ["--ignore-case"] * (not ignore_case) + ["--substring"] * (not substring)
             advice = f" Try {' or '.join(looser)}." if looser else ""
             why_empty(corpus, f'"{visible(phrase)}" was not found.{advice}', where=where)
@@ -161,6 +182,8 @@ def sql(
     write: Annotated[bool, Option("--write", help="Allow statements that write.")] = False,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Run any SQL. It is read-only unless you allow more.
 
@@ -170,7 +193,7 @@ def sql(
         query = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
     # Any quoted string in the query may be a file that it reads.
     quoted = [text for _, text in re.findall(r"""(['"])([^'"\n\0]{1,200})\1""", query) if text.strip("./")]
-    with shared.asking(db, format, output, quoted) as (corpus, out):
+    with shared.asking(db, format, output, quoted, memory=memory, threads=threads) as (corpus, out):
         answer = corpus.sql(query, write=write)
         if answer.columns != ["success"] or len(answer):
             out.show(answer, {"*": "NULL"})

@@ -37,13 +37,15 @@ def plot(
     against: Annotated[
         list[str] | None, Option(metavar="INPUT", help="sparsity, evaluate: text to measure on. Default: the holdout.")
     ] = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
     **reading: Unpack[Reading],
 ) -> None:
     """Draw a picture of the corpus.
 
     Example: luna plot stories.duckdb next once.png "Once upon a"
     """
-    with Corpus.open(db) as corpus, warnings.catch_warnings(record=True) as cautions:
+    with Corpus.open(db, memory=memory, threads=threads) as corpus, warnings.catch_warnings(record=True) as cautions:
         warnings.simplefilter("always", UserWarning)
         corpus.check_output(out, against or ())
         corpus.plot(
@@ -67,11 +69,16 @@ def plot(
         say(f"hint: {caution}")
 
 
-def report(db: shared.Db, out: Annotated[Path, Argument(metavar="OUT.html", help="The page to write.")]) -> None:
+def report(
+    db: shared.Db,
+    out: Annotated[Path, Argument(metavar="OUT.html", help="The page to write.")],
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
+) -> None:
     """Describe the corpus in one self-contained web page.
 
     Example: luna report stories.duckdb stories.html
     """
-    with Corpus.open(db) as corpus, progress() as tell:
+    with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as tell:
         corpus.report(out, progress=tell)
     say(f"Wrote {out}")

@@ -26,12 +26,14 @@ def sample(
     k: shared.AddK = 1.0,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Generate text from the tables.
 
     Example: luna sample stories.duckdb --prompt "Once upon" --seed 7
     """
-    with shared.asking(db, format, output) as (corpus, out):
+    with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         texts = corpus.sample(
             prompt=prompt,
             at_start=at_start,

@@ -24,13 +24,15 @@ def sparsity(
     ] = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
     **reading: Unpack[Reading],
 ) -> None:
     """Show how empty each order's table is.
 
     Example: luna sparsity stories.duckdb --against other.txt
     """
-    with shared.asking(db, format, output, against or ()) as (corpus, out):
+    with shared.asking(db, format, output, against or (), memory=memory, threads=threads) as (corpus, out):
         with progress() as report:
             answer = corpus.sparsity(against or None, progress=report, **reading)
         show_inputs(corpus.accounts)
@@ -51,13 +53,15 @@ def score(
     explain: Annotated[bool, Option("--explain", help="Give a row for each token.")] = False,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
     **reading: Unpack[Reading],
 ) -> None:
     """Say which sentence is likelier.
 
     Example: luna score stories.duckdb "The cat sat." "Sat cat the."
     """
-    with shared.asking(db, format, output, file or ()) as (corpus, out):
+    with shared.asking(db, format, output, file or (), memory=memory, threads=threads) as (corpus, out):
         with progress() as report:
             answer = corpus.score(
                 texts or None,
@@ -105,13 +109,15 @@ def evaluate(
     k: shared.AddK = 1.0,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
     **reading: Unpack[Reading],
 ) -> None:
     """Measure models: perplexity and bits per byte, with Kneser-Ney by default.
 
     Example: luna evaluate stories.duckdb other.txt --order 2 --order 3
     """
-    with shared.asking(db, format, output, inputs or ()) as (corpus, out):
+    with shared.asking(db, format, output, inputs or (), memory=memory, threads=threads) as (corpus, out):
         with progress() as report:
             answer = corpus.evaluate(
                 inputs or None,
@@ -132,11 +138,13 @@ def export(
     db: shared.Db,
     out: Annotated[Path, Argument(metavar="OUT.arpa", help="The file to write; compressed if it ends in .gz.")],
     order: shared.ModelOrder = None,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
 ) -> None:
     """Write the Kneser-Ney model as ARPA, for KenLM.
 
     Example: luna export stories.duckdb stories.arpa
     """
-    with Corpus.open(db) as corpus, progress() as report:
+    with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
         sizes = corpus.export(out, order=order, progress=report).fetchall()
     say(f"Wrote {out}: {plural(sum(size for _, size in sizes), 'n-gram')} up to order {len(sizes)}")

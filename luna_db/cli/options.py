@@ -61,7 +61,12 @@ OutputFile = Annotated[
     ),
 ]
 
-Memory = Annotated[str | None, Option(help="Memory to stay near, such as 2GB.", rich_help_panel=_RESOURCES)]
+Memory = Annotated[
+    str | None,
+    Option(
+        help="Memory to stay near, such as 2GB. Default: 80% of the machine or container.", rich_help_panel=_RESOURCES
+    ),
+]
 Threads = Annotated[int | None, Option(help="Cores to use. Default: all.", rich_help_panel=_RESOURCES)]
 
 
@@ -99,10 +104,16 @@ def reads_text(command: Command) -> Command:
 
 @contextmanager
 def asking(
-    db: Path, format: Format | None, file: Path | None, inputs: Iterable[str | Path | None] = ()
+    db: Path,
+    format: Format | None,
+    file: Path | None,
+    inputs: Iterable[str | Path | None] = (),
+    *,
+    memory: str | None = None,
+    threads: int | None = None,
 ) -> Iterator[tuple[Corpus, Output]]:
     """Open the corpus, and check where the answer will go before any work is done."""
-    with Corpus.open(db) as corpus:
+    with Corpus.open(db, memory=memory, threads=threads) as corpus:
         if file is not None:
             corpus.check_output(file, filter(None, inputs))
         yield corpus, Output.chosen(format, file)

@@ -71,7 +71,7 @@ class Output:
         """In a table, whole documents would bury the figures. Every other format keeps them."""
         cut = (
             f"if(length({name}) > {_GLIMPSE}, left({name}, {_GLIMPSE - 1}) || '…', {name}) AS {name}"
-            for name in columns
+            for name in map(identifier, columns)
         )
         return answer.project(f"* REPLACE ({', '.join(cut)})") if self.kind == "table" else answer
 

@@ -6,6 +6,7 @@ from luna_db.errors import LunaError
 from luna_db.ingest.options import ReadOptions
 
 USUAL_NAMES = ("text", "document", "content", "body", "review", "sentence", "story")
+LIST_NAMES = ("phrase", "phrases", "ngram", "word", "words", "term", "terms", "token")
 OUR_NAMES = ("doc_id", "text", "source")
 
 
@@ -14,7 +15,11 @@ def plain_name(name: str) -> str:
 
 
 def wanted_names(options: ReadOptions) -> set[str]:
-    return set(map(plain_name, options.text_columns or USUAL_NAMES))
+    return set(map(plain_name, options.text_columns or _usual_names(options)))
+
+
+def _usual_names(options: ReadOptions) -> tuple[str, ...]:
+    return (*LIST_NAMES, *USUAL_NAMES) if options.a_list else USUAL_NAMES
 
 
 def text_places(names: Sequence[str], options: ReadOptions, source: str) -> list[int]:
@@ -28,7 +33,7 @@ def text_places(names: Sequence[str], options: ReadOptions, source: str) -> list
         places.append(names.index(name) if name in names else plain.index(plain_name(name)))
     if places:
         return list(dict.fromkeys(places))
-    for name in USUAL_NAMES:
+    for name in _usual_names(options):
         if name in plain:
             return [plain.index(name)]
     if len(names) == 1:

@@ -12,7 +12,7 @@ from itertools import chain
 
 from luna_db.errors import LunaError
 from luna_db.ingest import documents
-from luna_db.ingest.columns import distinct_names, joined, text_places, wanted_names
+from luna_db.ingest.columns import distinct_names, joined, plain_name, text_places, wanted_names
 from luna_db.ingest.documents import Block, strings
 from luna_db.ingest.header import NO_DELIMITER, Header, find_header, numbered_header
 from luna_db.ingest.text import Text
@@ -59,6 +59,11 @@ def read_delimited(text: Text, *, tabs: bool) -> Iterator[Block]:
 def _text_places(header: Header, below: list[str], text: Text) -> list[int]:
     named = [name for name in header.names if name.strip()]
     if len(named) == 1 and not text.options.text_columns:
+        if text.options.a_list and text.options.header and plain_name(named[0]) not in wanted_names(text.options):
+            raise LunaError(
+                f"{text.file.name} starts with {named[0][:40]}, which may be a phrase or a heading. "
+                "If it is a phrase, add --no-header; if not, name it with --text-column."
+            )
         words = len(named[0].split())
         like_a_row = words > 2 or (words == 2 and any(0 < len(line.split()) <= 2 for line in below))
         if like_a_row or named[0].rstrip().endswith((".", "!", "?", "。")):

@@ -108,10 +108,10 @@ def numbered(tables: Iterable[pa.Table], last: int = 0) -> Iterator[pa.Table]:
         last += len(table)
 
 
-def slices(tables: Iterable[pa.Table], size: int) -> Iterator[list[pa.Table]]:
-    """Regroup tables of any size into slices of about `size` bytes. The first are smaller, so that work starts soon."""
+def slices(tables: Iterable[pa.Table], size: int, *, soon: bool = True) -> Iterator[list[pa.Table]]:
+    """Regroup tables of any size into slices of about `size` bytes. To start work `soon`, the first are smaller."""
     gathered: list[pa.Table] = []
-    held, wanted = 0, size // 4
+    held, wanted = 0, size // 4 if soon else size
     for whole in tables:
         pieces = max(-(-whole["text"].nbytes // size), 1)
         rows = max(-(-len(whole) // pieces), 1)

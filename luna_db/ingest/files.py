@@ -89,7 +89,7 @@ def files(named: str | os.PathLike[str], database: Path | None, scratch: Path | 
         yield from _spooled(None, "stdin", scratch)
     elif not os.fspath(named) or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long name)
         shown = os.fspath(named)[:200]
-        raise LunaError(f"{shown} does not exist. Name a file or a folder (from Python, pass text as texts=).")
+        raise LunaError(f"{shown} does not exist. An input is the name of a file or a folder, not the text itself.")
     elif path.is_dir():
         yield from _walk(path, database, frozenset())
     elif _is_database(path, database):

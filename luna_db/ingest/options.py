@@ -54,6 +54,13 @@ class ReadOptions:
         return [str(self.text_column)] if isinstance(self.text_column, str | int) else list(map(str, self.text_column))
 
 
+def read_options(reading: Reading, *, a_list: bool = False) -> ReadOptions:
+    """A method's `**reading` takes any keyword, so this is where a misspelt one is caught."""
+    for name in reading.keys() - Reading.__annotations__.keys():
+        raise LunaError(f"there is no option {name}=. See this method's help() for those that it has.")
+    return ReadOptions(**reading, a_list=a_list)
+
+
 def is_frame(item: object) -> bool:
     """A table that speaks Arrow. A lone column is an iterable of strings instead."""
     return hasattr(item, "__arrow_c_stream__") and (hasattr(item, "columns") or hasattr(item, "schema"))

@@ -1,7 +1,13 @@
-"""Write a Kneser-Ney model in the ARPA format, for KenLM and speech decoders."""
+"""Write a Kneser-Ney model in the ARPA format, for KenLM and speech decoders.
 
+The tables stream past in stretches, so memory does not grow with the model. An n-gram's probability builds on
+that of its ending, which lies anywhere in the order below: DuckDB joins the two, and spills if it must.
+"""
+
+import glob
 import gzip
 import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,17 +15,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from duckdb import DuckDBPyRelation
 
 from luna_db.ingest.encode import utf8
 from luna_db.model.counts import Counts
-from luna_db.model.levels import Ints, Level
+from luna_db.model.levels import Ints
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.settings import BOUNDARY
 from luna_db.store.jobs import Job, Jobs, Progress
+from luna_db.store.statements import literal, statement
 from luna_db.store.workspace import replacing
 
-CHUNK = 250_000
+CHUNK = 245_760
 # Whitespace and controls would end a word, and KenLM reserves a few words. An escape is itself escaped.
 _ESCAPED = re.compile(r"[\s\0-\x1f\x7f]|<(?=U\+[0-9A-F]{4}>)|^<(?=(?:/?s|unk|UNK)>\Z)")
 
@@ -31,20 +39,22 @@ def escape(token: str) -> str:
 def export(counts: Counts, smoother: Smoother, path: Path, progress: Progress | None) -> DuckDBPyRelation:
     opener = partial(gzip.open, compresslevel=1) if path.suffix == ".gz" else open
     with replacing(path) as draft, opener(draft, "wb") as file:
-        sizes = _write(counts, smoother, file, progress)
+        sizes = _write(_Writer(counts, smoother, draft.parent), file, progress)
     return counts.session.table({"ngram_order": "INTEGER", "ngrams": "BIGINT"}, range(1, len(sizes) + 1), sizes)
 
 
-def _write(counts: Counts, smoother: Smoother, file: Any, progress: Progress | None) -> list[int]:
+def _write(writer: "_Writer", file: Any, progress: Progress | None) -> list[int]:
     """Returns the number of n-grams of each order."""
-    writer = _Writer(counts, smoother)
-    sizes = [len(level.ids) for level in writer.levels]
+    session = writer.counts.session
+    sizes = [
+        session.value(f"SELECT count(*) FROM _luna.counts_{n} WHERE w{n} >= 0") for n in range(1, writer.order + 1)
+    ]
     sizes[0] += 2  # <s> and <unk>
     # KenLM loads no model without bigrams, so a unigram model has an empty section of them.
     declared = sizes if len(sizes) > 1 else [*sizes, 0]
     file.write(("\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(declared, 1))).encode())
     done = 0
-    with Jobs(counts.session, progress) as jobs:
+    with Jobs(session, progress) as jobs:
         for n, size in enumerate(declared, 1):
             file.write(f"\n\\{n}-grams:\n".encode())
             for text in jobs.in_order(writer.section(n) if size else ()):
@@ -55,59 +65,86 @@ def _write(counts: Counts, smoother: Smoother, file: Any, progress: Progress | N
 
 
 class _Writer:
-    """A section needs the one before it: an n-gram's probability builds on that of its ending."""
+    """A section needs the probabilities of the one before it, which wait in `folder`."""
 
-    def __init__(self, counts: Counts, smoother: Smoother) -> None:
+    def __init__(self, counts: Counts, smoother: Smoother, folder: Path) -> None:
+        self.counts = counts
+        self.order = smoother.order
         self._smoother = smoother
-        self.levels = counts.levels(smoother.order)
-        types = counts.vocabulary.tokens(np.arange(1, counts.vocabulary.size + 1))
-        self._words = pa.array(["</s>", *map(escape, types), "<unk>", "<s>"], pa.string())
-        self._start = len(self._words) - 1
-        # For each cell of the last section written: its probability, and the cell of its ending.
-        self._probabilities = smoother.unigrams(self.levels[0])
-        self._endings = np.zeros(0, np.int64)
-        self._rows: list[Ints] = []
+        self._folder = folder
+        self._chunk = min(CHUNK, counts.session.room // 2000)
+        self._unigrams = smoother.unigrams(counts.levels(1)[0])
+        types = counts.vocabulary.column
+        odd = pc.match_substring_regex(types, r"[^\pL\pM\pN\pP]")
+        escaped = pa.array(map(escape, types.filter(odd).to_pylist()), pa.string())
+        ends, others = pa.array(["</s>"]), pa.array(["<unk>", "<s>"])
+        self._words = pa.concat_arrays([ends, pc.replace_with_mask(types, odd, escaped), others])
 
-    def section(self, n: int) -> list[Job[pa.Buffer]]:
-        level = self.levels[n - 1]
+    def section(self, n: int) -> Iterator[Job[pa.Buffer]]:
+        backoffs = _Tap(self._backoffs(n + 1)) if n < self.order else None
         if n == 1:
-            return [self._unigrams]
-        self._rows.append(np.arange(len(level.sizes), dtype=np.min_scalar_type(-len(level.sizes))).repeat(level.sizes))
-        lower, lower_endings = self._probabilities, self._endings
-        self._probabilities, self._endings = np.empty(len(level.ids)), np.empty(len(level.ids), np.int64)
-        return [
-            partial(self._lines, level, np.s_[low : low + CHUNK], lower, lower_endings)
-            for low in range(0, len(level.ids), CHUNK)
-        ]
+            weights = backoffs.take(len(self._unigrams) - 1) if backoffs else None
+            # The boundary's cell is the end when it is predicted, and the start when it is a context.
+            weights = None if weights is None else np.concatenate([[1], weights[1:], [1], weights[:1]])
+            probabilities, ids = np.append(self._unigrams, 1e-99), np.arange(len(self._words))
+            for part in (np.s_[low : low + self._chunk] for low in range(0, len(ids), self._chunk)):
+                yield partial(self._lines, probabilities[part], [ids[part]], None if weights is None else weights[part])
+            return
+        for columns, probabilities in self._probabilities(n):
+            weights = None
+            if backoffs:
+                # Each n-gram that does not end a document is the context of one row of the next table.
+                weights, continued = np.ones(len(probabilities)), columns[-1] != BOUNDARY
+                weights[continued] = backoffs.take(int(continued.sum()))
+            first = np.where(columns[0] == BOUNDARY, np.int32(len(self._words) - 1), columns[0])
+            yield partial(self._lines, probabilities, [first, *columns[1:]], weights)
 
-    def _unigrams(self, _: object) -> pa.Buffer:
-        # The boundary's cell is the end when it is predicted, and the start when it is a context.
-        backoffs = self._backoffs(1, np.arange(len(self.levels[0].ids)))
-        if backoffs is not None:
-            backoffs = np.concatenate([[1], backoffs[1:], [1], backoffs[:1]])
-        return _text(np.append(self._probabilities, 1e-99), [self._words], backoffs)
+    def _probabilities(self, n: int) -> Iterator[tuple[list[Ints], Floats]]:
+        smoother, session = self._smoother, self.counts.session
+        lower = _Tap(self._endings(n)) if n > 2 else None
+        schema = pa.schema([*((f"w{place}", pa.int32()) for place in range(1, n + 1)), ("probability", pa.float64())])
+        with pq.ParquetWriter(self._file(n), schema, compression="none", use_dictionary=False) as kept:
+            for contexts, level in self.counts.stretches(n, self._chunk, session):
+                cells = np.flatnonzero(level.ids >= 0)
+                rows = np.arange(len(level.sizes)).repeat(level.sizes).take(cells)
+                columns = [column.take(cells) for column in (*contexts, level.ids)]
+                endings = lower.take(len(cells)) if lower else self._unigrams.take(columns[-1])
+                found = smoother.blend(smoother.own(level, rows, cells), smoother.backoff(level, rows), endings)
+                if n < self.order:
+                    kept.write_table(pa.table([*columns, found], schema=schema))
+                yield columns, found
+        self._file(n - 1).unlink(missing_ok=True)
 
-    def _lines(self, level: Level, span: slice, lower: Floats, lower_endings: Ints, _: object) -> pa.Buffer:
-        n, smoother = level.order, self._smoother
-        cells, rows, ids = np.arange(*span.indices(len(level.ids))), self._rows[n - 2][span], level.ids[span]
-        endings = self._endings[span] = self.levels[n - 2].cells(lower_endings[rows], ids) if n > 2 else ids
-        probabilities = smoother.blend(smoother.own(level, rows, span), smoother.backoff(level, rows), lower[endings])
-        self._probabilities[span] = probabilities
+    def _endings(self, n: int) -> Iterator[Floats]:
+        same = " AND ".join(f"endings.w{place} = ngrams.w{place + 1}" for place in range(1, n))
+        query = statement("model/endings", n=n, same_ids=same, file=literal(glob.escape(str(self._file(n - 1)))))
+        with self.counts.session.sibling().relation(query).to_arrow_reader(self._chunk) as batches:
+            yield from (batch.column(0).to_numpy() for batch in batches)
 
-        columns, contexts = [ids], rows
-        for above in range(n - 2, 0, -1):
-            columns.append(self.levels[above].ids[contexts])
-            contexts = self._rows[above - 1][contexts]
-        columns.append(np.where(contexts == BOUNDARY, np.int32(self._start), contexts))
-        return _text(probabilities, [self._words.take(ids) for ids in reversed(columns)], self._backoffs(n, cells))
+    def _backoffs(self, n: int) -> Iterator[Floats]:
+        for _, level in self.counts.stretches(n, self._chunk, self.counts.session):
+            yield self._smoother.backoff(level, slice(None))
 
-    def _backoffs(self, n: int, cells: Ints) -> Floats | None:
-        if n == len(self.levels):
-            return None
-        level, backoffs = self.levels[n], np.ones(len(cells))
-        continued = level.sizes[cells] > 0
-        backoffs[continued] = self._smoother.backoff(level, cells[continued])
-        return backoffs
+    def _file(self, n: int) -> Path:
+        return self._folder / f"{n}.parquet"
+
+    def _lines(self, probabilities: Floats, columns: list[Ints], backoffs: Floats | None, _: object) -> pa.Buffer:
+        return _text(probabilities, list(map(self._words.take, columns)), backoffs)
+
+
+class _Tap:
+    """Read a stream of arrays in amounts of another size."""
+
+    def __init__(self, arrays: Iterator[Floats]) -> None:
+        self._arrays = arrays
+        self._held = np.zeros(0)
+
+    def take(self, amount: int) -> Floats:
+        parts = [self._held]
+        while sum(map(len, parts)) < amount:
+            parts.append(next(self._arrays))
+        taken, self._held = np.split(np.concatenate(parts), [amount])
+        return taken
 
 
 def _text(probabilities: Floats, words: list[pa.Array], backoffs: Floats | None) -> pa.Buffer:

@@ -1,7 +1,7 @@
 """Fetch counts by ids: a few rows for a small job, whole tables for a large one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from threading import Lock
 from typing import Any
@@ -60,8 +60,16 @@ class Counts:
     def is_loaded(self, order: int) -> bool:
         return len(self._levels) >= order
 
+    def fits(self, order: int) -> bool:
+        """Whether there is room for the whole tables, and for the sums that a smoother keeps of them."""
+        return self.is_loaded(order) or sum(self._cells[:order]) * self._cell_bytes < self.session.room
+
     def worth_loading(self, order: int, queries: int = 1) -> bool:
-        return self._rental.should_load(sum(self._cells[len(self._levels) : order]), queries)
+        return self._rental.should_load(sum(self._cells[len(self._levels) : order]), queries) and self.fits(order)
+
+    @property
+    def _cell_bytes(self) -> int:
+        return 36 if self._count_type == "INTEGER" else 60
 
     def row(self, context: Sequence[int]) -> Level:
         """What follows a context that is shorter than the stored order. An unseen one has no cells."""
@@ -78,14 +86,15 @@ class Counts:
     def rows(self, contexts: Ints) -> Level:
         """The rows of several seen contexts, given as a matrix of ids in sorted order."""
         order = contexts.shape[1] + 1
-        which = f"JOIN _luna_asked USING ({id_columns(order - 1)}) ORDER BY row, w{order}"
-        return self._read(order, which, [], _numbered(contexts))
+        # The range lets the scan skip most of the table.
+        which = f"JOIN _luna_asked USING ({id_columns(order - 1)}) WHERE w1 BETWEEN $1 AND $2 ORDER BY row, w{order}"
+        return self._read(order, which, contexts[[0, -1], 0].tolist() if len(contexts) else [0, 0], _numbered(contexts))
 
     def of(self, ngrams: Ints) -> Ints:
         """The count of each n-gram in a matrix of known ids."""
         size, order = ngrams.shape
         found = np.zeros(size, np.int64)
-        if self.worth_loading(order, 1 + size // 200):
+        if order == 1 or self.worth_loading(order, 1 + size // 200):
             levels = self.levels(order)
             seen, cells = np.arange(size), ngrams[:, 0]
             for level in levels[1:]:
@@ -106,6 +115,29 @@ class Counts:
                 level.starts = _starts(self._levels[-1], level.counts)
             self._levels.append(level)
         return self._levels[:order]
+
+    def stretches(self, order: int, size: int, session: Session) -> Iterator[tuple[list[Ints], Level]]:
+        """A table above the first, in stretches of whole rows: the columns of their contexts, and their level."""
+        table, start, repeated, wanted = f"_luna.counts_{order}", 0, 0, size
+        between = "WHERE rowid >= ? AND rowid < ?"
+        while start < self._cells[order - 1]:
+            found = session.arrays(f"SELECT {id_columns(order)}, count FROM {table} {between}", [start, start + wanted])
+            *contexts, ids, counts = found.values()
+            starts = np.flatnonzero(np.any([np.diff(column, prepend=-1) != 0 for column in contexts], axis=0))
+            if start + wanted >= self._cells[order - 1]:
+                starts = np.append(starts, len(ids))
+            elif len(starts) == 1:
+                wanted *= 2
+                continue
+            cells = slice(starts[-1])
+            repeats = np.zeros(0, counts.dtype)
+            if order < self.settings.order:
+                span = [repeated, repeated := repeated + int(np.count_nonzero(counts[cells] > 1))]
+                repeats = session.arrays(f"SELECT continuations FROM _luna.repeats_{order} {between}", span)[
+                    "continuations"
+                ]
+            yield [column[cells] for column in contexts], Level(order, starts, ids[cells], counts[cells], repeats.view)
+            start, wanted = start + int(starts[-1]), size
 
     def _read(self, order: int, which: str, values: list[int], asked: dict[str, Ints] | None = None) -> Level:
         """The cells that the clause `which` picks: as one row, or as one for each row of `asked`."""

@@ -1,16 +1,17 @@
 """Measure models, and the tables' coverage, on text that they have not seen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyRelation
 
+from luna_db.ingest.encode import utf8
 from luna_db.model.counts import Counts
 from luna_db.model.levels import MISSING, Ints
 from luna_db.model.matching import probabilities
-from luna_db.model.render import token_bytes
+from luna_db.model.render import BYTES
 from luna_db.model.scoring import perplexity
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.model.streaming import Matched, Stream
@@ -30,16 +31,16 @@ _COLUMNS = {
 def evaluate(
     counts: Counts, smoothers: list[Smoother], tables: Iterable[pa.Table], progress: Progress | None
 ) -> DuckDBPyRelation:
-    stream = Stream(counts, max(smoother.order for smoother in smoothers), as_documents=True, progress=progress)
+    stream = Stream(counts, max(smoother.order for smoother in smoothers), True, progress, len(smoothers))
     unit = counts.settings.unit
 
     def measure(part: Matched) -> tuple[Floats, Ints, Floats]:
         batch, tokens = part.batch, part.encoded.tokens
-        log10 = [batch.log10_sums(probabilities(smoother, batch, part.matches)).sum() for smoother in smoothers]
+        log10 = [batch.log10_sums(found).sum() for found in probabilities(smoothers, batch, part.matches)]
         size = pc.sum(pc.binary_length(part.texts)).as_py() + len(part.texts)
         unknown = np.flatnonzero(part.ids == UNKNOWN)
         times = np.bincount(part.encoded.codes, minlength=len(tokens))[unknown]
-        spelled = _symbols(unit, tokens.take(unknown).to_pylist(), times)
+        spelled = _symbols(unit, tokens.take(unknown), times)
         return np.array(log10), np.array([batch.tokens.sum(), times.sum(), size]), spelled
 
     parts = [figures for _, figures in stream.map(measure, tables)]
@@ -59,29 +60,32 @@ def evaluate(
     return counts.session.table(_COLUMNS, *zip(*rows, strict=True))
 
 
-def _symbols(unit: str, tokens: Sequence[str], times: Ints) -> Floats:
+def _symbols(unit: str, tokens: pa.Array, times: Ints | None = None) -> Floats:
     """How often each of the 256 bytes, and then the end of a token, is needed to spell some tokens."""
-    spellings = [token_bytes(unit, token) for token in tokens]
-    weights = times.repeat(np.array(list(map(len, spellings)), np.int64))
-    return np.append(np.bincount(np.frombuffer(b"".join(spellings), np.uint8), weights, 256), times.sum())
+    if unit == "byte":
+        spelled, lengths = bytes(map(BYTES.__getitem__, tokens.to_pylist())), 1
+    else:
+        spelled, lengths = utf8(tokens), pc.binary_length(tokens).to_numpy()
+    weights = None if times is None else times.repeat(lengths)
+    return np.append(
+        np.bincount(np.frombuffer(spelled, np.uint8), weights, 256), len(tokens) if times is None else times.sum()
+    )
 
 
 def _symbol_bits(counts: Counts) -> Floats:
     """What each symbol of an unknown token costs: add-one frequencies, with each known type counted once."""
-    types = counts.vocabulary.tokens(np.arange(1, counts.vocabulary.size + 1))
-    seen = _symbols(counts.settings.unit, types, np.ones(len(types), np.int64)) + 1
+    seen = _symbols(counts.settings.unit, counts.vocabulary.column) + 1
     return np.asarray(np.log2(seen.sum() / seen))
 
 
 def sparsity_against(counts: Counts, tables: Iterable[pa.Table], progress: Progress | None) -> DuckDBPyRelation:
     stream = Stream(counts, counts.settings.order, as_documents=False, progress=progress)
 
-    def cover(part: Matched) -> list[tuple[int, int]]:
-        lengths = part.batch.tokens
-        return [
-            (int(np.count_nonzero(found.cells != MISSING)), int((lengths - n + 1).clip(0).sum()))
-            for n, found in enumerate(part.matches, 1)
-        ]
+    def cover(part: Matched) -> Ints:
+        figures = np.array([(0, (part.batch.tokens - n + 1).clip(0).sum()) for n in counts.settings.orders])
+        for found in part.matches:
+            figures[found.level.order - 1, 0] += np.count_nonzero(found.cells != MISSING)
+        return figures
 
     totals = np.sum([figures for _, figures in stream.map(cover, tables)], axis=0).tolist()
     shares = [(total - seen) / total if total else None for seen, total in totals]

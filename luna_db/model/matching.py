@@ -1,10 +1,13 @@
 """Find the n-grams of a batch of texts in the tables, and apply the chain rule.
 
-One sentence is matched against the few rows that it needs, and a large batch against whole tables.
-The same code runs either way.
+A large batch is matched against whole tables. One sentence, or a batch whose tables do not fit in memory,
+is matched against just the rows that it needs, a few million cells at a time. The same code runs either way.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -12,6 +15,9 @@ from luna_db.model.counts import Counts
 from luna_db.model.levels import MISSING, Ints, Level
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.settings import BOUNDARY, UNKNOWN
+
+# What a fetched cell costs in memory, with its sums, several times over: the batch needs room too.
+CELL_BYTES = 400
 
 
 @dataclass
@@ -33,7 +39,7 @@ class Batch:
     def firsts(self) -> Ints:
         return self.offsets[:-1][np.diff(self.offsets) > 0]
 
-    @property
+    @cached_property
     def depths(self) -> Ints:
         """The length of the longest n-gram that ends at each position."""
         return np.arange(1, len(self.ids) + 1) - self.offsets[:-1].repeat(np.diff(self.offsets))
@@ -59,7 +65,7 @@ class Batch:
 
 @dataclass
 class Match:
-    """One order's findings: the positions whose context was seen, its row, and the n-gram's cell or MISSING."""
+    """Some of one order's findings: the positions whose context was seen, its row, and the n-gram's cell or MISSING."""
 
     level: Level
     places: Ints
@@ -77,34 +83,73 @@ def is_large(counts: Counts, order: int, tokens: int) -> bool:
     return counts.worth_loading(order, 10 * order + tokens // 5)
 
 
-def match(counts: Counts, batch: Batch, order: int, *, whole: bool) -> list[Match]:
+def match(counts: Counts, batch: Batch, order: int, *, whole: bool) -> Iterator[Match]:
+    """The findings of each order in turn, each in one part or more."""
     ids = batch.ids
     levels = counts.levels(order if whole else 1)
     continues = np.ones(len(ids) + 1, bool)
     continues[batch.offsets] = False
     # A token's cell in the first level is its id.
-    matches = [Match(levels[0], np.arange(len(ids)), np.zeros(len(ids), np.intp), ids)]
+    places, cells = np.arange(len(ids)), ids
+    yield Match(levels[0], places, np.zeros(len(ids), np.intp), cells)
+    times = None if whole else levels[0].counts.take(cells)
     for n in range(2, order + 1):
-        before = matches[-1]
-        going = np.flatnonzero((before.cells != MISSING) & continues[before.places + 1])
-        places, rows = before.places[going] + 1, before.cells[going]
-        if whole:
-            level = levels[n - 1]
-        else:
-            _, examples, rows = np.unique(rows, return_index=True, return_inverse=True)
-            level = counts.rows(ids[places[examples, None] + np.arange(1 - n, 0)])
-        matches.append(Match(level, places, rows, level.cells(rows, ids[places])))
-    return matches
+        going = np.flatnonzero((cells != MISSING) & continues[places + 1])
+        places, contexts = places[going] + 1, cells[going]
+        if times is None:
+            cells = levels[n - 1].cells(contexts, ids[places])
+            yield Match(levels[n - 1], places, contexts, cells)
+            continue
+        # Cells are numbered in the table's order, so sorted contexts give stretches of the table.
+        by_context = contexts.argsort()
+        places, contexts, sizes = places[by_context], contexts[by_context], times[going[by_context]]
+        cells, times, passed = np.full(len(places), MISSING), np.zeros(len(places), np.int64), 0
+        for part, level, rows in _fetched(counts, n, ids, places, contexts, sizes):
+            found = level.cells(rows, ids[places[part]])
+            yield Match(level, places[part], rows, found)
+            cells[part], times[part] = np.where(found == MISSING, MISSING, found + passed), level.counts[found]
+            passed += len(level.ids)
 
 
-def probabilities(smoother: Smoother, batch: Batch, matches: list[Match]) -> Floats:
-    """P(token | the tokens before it), at every position."""
-    result = smoother.unigrams(matches[0].level).take(batch.ids)
-    # At most positions a long context is unseen, and some smoothers then change nothing.
-    depths = None if smoother.recursive and smoother.unseen_backoff == 1 else batch.depths
-    for n, found in enumerate(matches[1 : smoother.order], 2):
-        blended = smoother.blend(found.own(smoother), smoother.backoff(found.level, found.rows), result[found.places])
-        if depths is not None:
-            np.copyto(result, smoother.blend(np.zeros(1), smoother.unseen_backoff, result), where=depths >= n)
-        result[found.places] = blended
-    return result
+def _fetched(
+    counts: Counts, n: int, ids: Ints, places: Ints, contexts: Ints, times: Ints
+) -> Iterator[tuple[slice, Level, Ints]]:
+    """Parts of the sorted places, each with the rows after its contexts and the row of each place."""
+    opens = np.diff(contexts, prepend=MISSING) != 0
+    firsts, rows = np.flatnonzero(opens), opens.cumsum() - 1
+    # A row has no more cells than its context has occurrences.
+    groups = np.minimum(times[firsts], counts.width).cumsum(dtype=np.int64) // max(counts.session.room // CELL_BYTES, 1)
+    edges = [0, *(np.flatnonzero(np.diff(groups)) + 1), len(firsts)]
+    bounds = np.append(firsts, len(places))
+    for low, high in pairwise(edges):
+        part = slice(bounds[low], bounds[high])
+        yield part, counts.rows(ids[places[firsts[low:high], None] + np.arange(1 - n, 0)]), rows[part] - low
+
+
+def probabilities(smoothers: list[Smoother], batch: Batch, matches: Iterable[Match]) -> list[Floats]:
+    """Under each smoother, P(token | the tokens before it) at every position."""
+    results: list[Floats] = []
+    for n, parts in groupby(matches, lambda found: found.level.order):
+        if n == 1:
+            unigrams = next(parts).level
+            results = [smoother.unigrams(unigrams).take(batch.ids) for smoother in smoothers]
+            continue
+        steps = [
+            (smoother, result, _pass_unseen(smoother, result, batch, n))
+            for smoother, result in zip(smoothers, results, strict=True)
+            if n <= smoother.order
+        ]
+        for found in parts:
+            for smoother, result, lower in steps:
+                backoff = smoother.backoff(found.level, found.rows)
+                result[found.places] = smoother.blend(found.own(smoother), backoff, lower[found.places])
+    return results
+
+
+def _pass_unseen(smoother: Smoother, result: Floats, batch: Batch, n: int) -> Floats:
+    """Raise the results to order n as if no context had been seen. Returns what they were."""
+    if smoother.recursive and smoother.unseen_backoff == 1:
+        return result
+    lower = result.copy()
+    np.copyto(result, smoother.blend(np.zeros(1), smoother.unseen_backoff, lower), where=batch.depths >= n)
+    return lower

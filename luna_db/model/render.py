@@ -12,7 +12,7 @@ _SPACING = (
     | dict.fromkeys(_JOINING, (False, False))
     | dict.fromkeys("\"'", (True, True))
 )
-_BYTES = {chr(byte): byte for byte in range(128)} | {f"\\x{byte:X}": byte for byte in range(128, 256)}
+BYTES = {chr(byte): byte for byte in range(128)} | {f"\\x{byte:X}": byte for byte in range(128, 256)}
 
 
 def render(unit: str, tokens: Sequence[str], prompt: str = "", prompt_tokens: Sequence[str] = ()) -> str:
@@ -20,7 +20,7 @@ def render(unit: str, tokens: Sequence[str], prompt: str = "", prompt_tokens: Se
     if unit == "char":
         return prompt + "".join(tokens)
     if unit == "byte":
-        return prompt + bytes(map(_BYTES.__getitem__, tokens)).decode(errors="replace")
+        return prompt + bytes(map(BYTES.__getitem__, tokens)).decode(errors="replace")
     if unit == "word":
         rest = "".join(_spaced([*prompt_tokens, *tokens])[len(prompt_tokens) :])
     else:
@@ -30,14 +30,10 @@ def render(unit: str, tokens: Sequence[str], prompt: str = "", prompt_tokens: Se
     return prompt.rstrip(" ") + rest if rest else prompt
 
 
-def token_bytes(unit: str, token: str) -> bytes:
-    return bytes([_BYTES[token]]) if unit == "byte" else token.encode()
-
-
 def render_cycle(unit: str, tokens: list[str]) -> str:
     """One period, turned if need be so that it does not start inside a character."""
     if unit == "byte":
-        start = next((place for place, token in enumerate(tokens) if _BYTES[token] >> 6 != 0b10), 0)
+        start = next((place for place, token in enumerate(tokens) if BYTES[token] >> 6 != 0b10), 0)
         tokens = tokens[start:] + tokens[:start]
     return render(unit, tokens)
 

@@ -1,5 +1,7 @@
 """Score the few texts that a user types, and explain the score token by token."""
 
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -37,8 +39,8 @@ def perplexity(smoother: Smoother, log10: Any, tokens: Any) -> Any:
     return np.ma.masked_array(values, (tokens == 0) | (not smoother.normalised))
 
 
-def scores(smoother: Smoother, batch: Batch, matches: list[Match]) -> dict[str, Any]:
-    log10 = batch.log10_sums(probabilities(smoother, batch, matches))
+def scores(smoother: Smoother, batch: Batch, matches: Iterable[Match]) -> dict[str, Any]:
+    log10 = batch.log10_sums(probabilities([smoother], batch, matches)[0])
     values = (log10, batch.tokens, batch.unknown, perplexity(smoother, log10, batch.tokens))
     return dict(zip(list(SCORE_COLUMNS)[1:], values, strict=True))
 
@@ -46,7 +48,7 @@ def scores(smoother: Smoother, batch: Batch, matches: list[Match]) -> dict[str, 
 def _matched(counts: Counts, token_lists: list[list[str]], order: int, as_documents: bool) -> tuple[Batch, list[Match]]:
     ids, offsets = listed_ids(counts, token_lists)
     batch = Batch.of(ids, offsets, as_documents=as_documents)
-    return batch, match(counts, batch, order, whole=is_large(counts, order, len(ids)))
+    return batch, list(match(counts, batch, order, whole=is_large(counts, order, len(ids))))
 
 
 def score(counts: Counts, smoother: Smoother, texts: list[str], *, as_documents: bool) -> DuckDBPyRelation:
@@ -60,22 +62,26 @@ def explain(counts: Counts, smoother: Smoother, texts: list[str], *, as_document
     size, depths = len(batch.ids), batch.depths
     length, count, context_count = (np.zeros(size, np.int64) for _ in range(3))
     backoff = np.ones(size)
-    for n, found in enumerate(matches, 1):
-        seen = found.cells != MISSING
-        here, total = np.zeros(size, np.int64), np.zeros(size, np.int64)
-        here[found.places[seen]] = found.level.counts[found.cells[seen]]
-        total[found.places] = found.level.totals[found.rows]
+    for n, parts in groupby(matches, lambda found: found.level.order):
+        here, total, weights = (
+            np.zeros(size, np.int64),
+            np.zeros(size, np.int64),
+            np.full(size, smoother.unseen_backoff),
+        )
+        for found in parts:
+            seen = found.cells != MISSING
+            here[found.places[seen]] = found.level.counts[found.cells[seen]]
+            total[found.places] = found.level.totals[found.rows]
+            weights[found.places] = smoother.backoff(found.level, found.rows)
         # The longest n-gram that was seen, or the one that a model without backoff had to use.
         used = (depths >= n) & ((here > 0) | (n == 1) | (not smoother.recursive))
         length[used], count[used], context_count[used], backoff[used] = n, here[used], total[used], 1
         passed = (depths >= n) & (here == 0) & smoother.recursive
-        weights = np.full(size, smoother.unseen_backoff)
-        weights[found.places] = smoother.backoff(found.level, found.rows)
         backoff[passed] *= weights[passed]
 
     between = " " if counts.settings.spaced else ""
     figures = zip(count.tolist(), context_count.tolist(), backoff.tolist(), strict=True)
-    steps = zip(length.tolist(), figures, probabilities(smoother, batch, matches).tolist(), strict=True)
+    steps = zip(length.tolist(), figures, probabilities([smoother], batch, matches)[0].tolist(), strict=True)
     rows = []
     for text, tokens in zip(texts, token_lists, strict=True):
         spelled = ["⟨start⟩", *tokens, "⟨end⟩"] if as_documents else tokens

@@ -25,6 +25,8 @@ from luna_db.store.session import Session
 
 T = TypeVar("T")
 SLICE_BYTES = 4_000_000
+# What matching one token takes in memory.
+_TOKEN_BYTES = 200
 _SCORES = "_luna_scores"
 
 
@@ -35,7 +37,8 @@ class Matched:
     # The corpus's id for each of the slice's own tokens.
     ids: Ints
     batch: Batch
-    matches: list[Match]
+    # It can be read once.
+    matches: Iterator[Match]
 
 
 @dataclass
@@ -44,22 +47,28 @@ class Stream:
     order: int
     as_documents: bool
     progress: Progress | None = None
+    smoothers: int = 1
 
     def map(self, work: Callable[[Matched], T], tables: Iterable[pa.Table]) -> Iterator[tuple[list[pa.Table], T]]:
         """Each slice of the tables, in order, with what `work` makes of it."""
         counts, done = self.counts, 0
-        types = counts.vocabulary.column
+        types, fits = counts.vocabulary.column, counts.fits(self.order)
+        token_bytes = 5 if counts.settings.spaced else 1
+        # Without room for the tables, each slice costs a pass over them. So they are large, and go one at a time.
+        size = counts.session.room * token_bytes // (_TOKEN_BYTES + 16 * self.smoothers)
+        size = min(size // 8, SLICE_BYTES) if fits else min(size, 50 * SLICE_BYTES)
 
         def jobs_for_slices() -> Iterator[Job[tuple[list[pa.Table], T]]]:
-            for part in slices(tables, SLICE_BYTES):
+            for part in slices(tables, size, soon=fits):
                 texts = pa.chunked_array([chunk for table in part for chunk in table["text"].chunks]).combine_chunks()
-                whole = is_large(counts, self.order, texts.nbytes // (5 if counts.settings.spaced else 1))
+                whole = is_large(counts, self.order, texts.nbytes // token_bytes)
                 counts.levels(self.order if whole else 1)  # here, so that no two workers both load them
                 yield partial(self._run, work, types, part, texts, whole)
 
         waiting = jobs_for_slices()
         # After a load, the first slice works out each table's sums. It runs here, where Ctrl-C can stop it.
-        first = (job(counts.session) for job in islice(waiting, 0 if counts.is_loaded(self.order) else 1))
+        here = None if not fits else 0 if counts.is_loaded(self.order) else 1
+        first = (job(counts.session) for job in islice(waiting, here))
         with Jobs(counts.session, self.progress) as jobs:
             for part, result in chain(first, jobs.in_order(waiting)):
                 jobs.progress("Scoring documents", done := done + sum(map(len, part)), None)

@@ -15,6 +15,9 @@ from luna_db.store.session import Session
 # A list of tokens. None is a boundary of the document.
 Tokens = Sequence[str | None]
 
+# A token as a Python string, with its entries in an array and a dictionary.
+_TYPE_BYTES = 200
+
 
 def require_text(text: object) -> str:
     if not isinstance(text, str):
@@ -62,9 +65,11 @@ class Vocabulary:
         return [known.get(number) for number in ids.tolist()]
 
     def _worth_loading(self, wanted: int) -> bool:
-        return self._rental.should_load(self.size, 1 + wanted // 200)
+        return self._rental.should_load(self.size, 1 + wanted // 200) and self.size * _TYPE_BYTES < self._session.room
 
     def _select(self, columns: str, key: str, values: list[Any]) -> list[tuple[Any, ...]]:
+        if len(values) > 200:
+            return self._session.rows(f"SELECT {columns} FROM _luna.types WHERE {key} IN (SELECT unnest(?))", [values])
         marks = ", ".join("?" * len(values)) or "NULL"
         return self._session.rows(f"SELECT {columns} FROM _luna.types WHERE {key} IN ({marks})", values)
 

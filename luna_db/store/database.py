@@ -76,10 +76,7 @@ class Database(Session):
         """Arrow tables of the holdout's texts, or None if there are none."""
         if not self.value("SELECT holdout_documents FROM _luna.settings"):
             return None
-        import pyarrow as pa
-
-        # On a connection of its own, so that this one stays free while the rows stream.
-        return map(pa.table, self.sibling().relation("SELECT text, source FROM holdout").to_arrow_reader(2048))
+        return self.texts("text, source", "holdout")
 
     def close(self) -> None:
         self.connection.close()

@@ -21,12 +21,14 @@ CATALOG = "_luna_file"
 LOCKS_BLOCK_RENAMING = os.name == "nt"
 
 _BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+# The rest is for Python, numpy and Arrow, which DuckDB does not count.
+_DUCKDB_SHARE = 0.6
 _LEAST_MEMORY = 200 * 10**6
 
 
 @dataclass(frozen=True)
 class Resources:
-    """How much of the machine a job may take. None leaves the choice to DuckDB."""
+    """How much of the machine a job may take. None means what the machine or container has."""
 
     memory: str | None = None
     threads: int | None = None
@@ -37,8 +39,7 @@ class Resources:
     def config(self) -> dict[str, str]:
         config = {}
         if self.memory is not None:
-            # The rest is for Python and Arrow, which DuckDB does not count.
-            config["memory_limit"] = f"{int(_parse_size(self.memory) * 0.7)}B"
+            config["memory_limit"] = f"{int(_parse_size(self.memory) * _DUCKDB_SHARE)}B"
         if self.threads is not None:
             require_count("--threads", self.threads, 1, 1024)
             config["threads"] = str(self.threads)
@@ -65,7 +66,20 @@ def connect(spill: Path, resources: Resources | None = None) -> DuckDBPyConnecti
         }
     )
     connection.execute("SET enable_progress_bar = false")
+    if resources is None or resources.memory is None:
+        # DuckDB has set itself 80% of the machine or the container.
+        connection.execute(f"SET memory_limit = '{int(_memory_limit(connection) * _DUCKDB_SHARE)}B'")
     return connection
+
+
+def room_for_arrays(connection: DuckDBPyConnection) -> int:
+    """How many bytes a job may hold outside DuckDB."""
+    return int(_memory_limit(connection) * (1 - _DUCKDB_SHARE) / _DUCKDB_SHARE)
+
+
+def _memory_limit(connection: DuckDBPyConnection) -> float:
+    number, _, unit = connection.execute("SELECT current_setting('memory_limit')").fetchall()[0][0].partition(" ")
+    return float(number) * 1024.0 ** "BKMGTP".index(unit[0].upper()) if unit else 2.0**60
 
 
 def attach(connection: DuckDBPyConnection, path: Path, name: str = CATALOG, *, write: bool = False) -> None:
@@ -102,7 +116,7 @@ def _why_not_open(path: Path, message: str) -> str:
     if "Permission denied" in message or "Read-only file system" in message:
         return f"{path} cannot be opened: permission denied. Check the file's owner and mode."
     if "not a valid DuckDB database" in message:
-        return f"{path} is not a luna database. Name the database first, and make one with: luna build DB INPUT"
+        return f"{path} is not a luna database. Check the order of the arguments, or make one with: luna build DB INPUT"
     if "version" in message.lower() and "newer" in message.lower():
         return f"{path} was written by a newer DuckDB. Upgrade with: pip install --upgrade duckdb"
     return f"{path} is damaged ({_gist(message)}). Restore it from a copy, or delete it and build again."
@@ -118,7 +132,7 @@ def explain(error: Exception) -> LunaError:
     if any(sign in message for sign in ("No space left", "File too large", "quota", "max_temp_directory")):
         return LunaError("the disk is full. Free some space and try again; nothing was changed.")
     if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
-        return LunaError("out of memory. Allow more with --memory, or use fewer --threads.")
+        return LunaError("out of memory. Allow more with --memory, or use fewer --threads; nothing was changed.")
     if "Corrupt database file" in message or "Could not read enough bytes" in message:
         return LunaError("the database is damaged. Restore it from a copy, or delete it and build again.")
     if isinstance(error, OSError) and error.filename:

@@ -1,12 +1,14 @@
 """Run queries on one connection to a corpus, with the package's macros at hand."""
 
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from luna_db.settings import Settings
+from luna_db.store.engine import room_for_arrays
 from luna_db.store.macros import Macros
 from luna_db.store.statements import identifier
 
@@ -24,6 +26,11 @@ class Session:
         self.macros = Macros(connection, settings)
         self._scratch_prefixes = 0
         self._unused_tables: list[str] = []
+
+    @cached_property
+    def room(self) -> int:
+        """How many bytes of arrays a job may hold."""
+        return room_for_arrays(self.connection)
 
     def sibling(self) -> "Session":
         """Another connection to the same database, for another thread or a second open query."""
@@ -70,6 +77,19 @@ class Session:
     def relation(self, query: str, values: Values = None) -> DuckDBPyRelation:
         self.macros.provide(query)
         return self.connection.sql(query, params=values)
+
+    def texts(self, columns: str, table: str) -> Iterator[Any]:
+        """Stream some columns of a table of documents as Arrow tables, each small however long the documents are."""
+        import pyarrow as pa
+
+        longest = self.value(f"SELECT max(strlen(text)) FROM {table}") or 1
+        # On a connection of its own, so that this one stays free while the rows stream.
+        with (
+            self.sibling()
+            .relation(f"SELECT {columns} FROM {table}")
+            .to_arrow_reader(min(max(2**28 // longest, 1), 2048)) as batches
+        ):
+            yield from map(pa.table, batches)
 
     def table(self, types: Mapping[str, str], *columns: Sequence[object]) -> DuckDBPyRelation:
         """Make a relation of answers that were worked out in Python."""

@@ -10,14 +10,7 @@ FROM (
     SELECT token,
            coalesce(chosen.count, 0) AS here,
            (coalesce(whole.count, 0) - CASE WHEN reference IS NULL THEN here ELSE 0 END)::BIGINT AS there
-    FROM (
-        SELECT token, count FROM _luna.types WHERE condition IS NULL
-        UNION ALL
-        SELECT token, counted.count
-        FROM (SELECT id, count(*) AS count FROM _luna.positions SEMI JOIN _luna_chosen(condition) USING (doc_id) GROUP BY id) AS counted
-        JOIN _luna.types USING (id)
-        WHERE condition IS NOT NULL
-    ) AS chosen
+    FROM _luna_selection(condition) AS chosen
     FULL JOIN query_table(coalesce(reference, 'vocabulary')) AS whole USING (token)
 ), (
     SELECT total::DOUBLE AS size, (everything - CASE WHEN reference IS NULL THEN total ELSE 0 END)::DOUBLE AS other_size

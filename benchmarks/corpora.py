@@ -1,0 +1,52 @@
+"""Make the corpora that the benchmarks need out of one real text, which has a document on each line.
+
+python benchmarks/corpora.py SOURCE.txt OUT.txt BYTES
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from luna_db.ingest.encode import utf8
+
+_STEP = 2_000_000
+
+
+def grown(source: Path, target: Path, size: int, *, run: int = 2, coined: float = 0.25, length: int = 53) -> Path:
+    """Write `size` bytes whose n-grams and vocabulary keep growing, as real text's do.
+
+    It splices stretches of the source, `run` tokens long on average, at a token that both share. A share
+    `coined` of the rare tokens gets a number from a heavy-tailed distribution. Documents average `length` tokens.
+    """
+    coded = pc.ascii_split_whitespace(pa.array([source.read_text(encoding="utf-8").strip()])).values.dictionary_encode()
+    ids, random = coded.indices.to_numpy(), np.random.default_rng(0)
+    counts = np.bincount(ids)
+    places, firsts = ids.argsort(), counts.cumsum() - counts
+    with target.open("wb") as file:
+        while file.tell() < size:
+            # Many walks go in step. Each reads on, or jumps to another occurrence of the token that it is at.
+            at, steps = random.integers(len(ids), size=_STEP // 1000), []
+            for _ in range(1000):
+                steps.append(here := ids[at])
+                elsewhere = places[firsts[here] + random.integers(counts[here])]
+                at = (np.where(random.random(len(at)) < 1 / run, elsewhere, at) + 1) % len(ids)
+            walked = np.stack(steps, axis=1).ravel()
+            fresh = random.random(_STEP) < coined * (counts[walked] <= 2 if coined < 1 else 0.3)
+            numbers = pa.array(random.zipf(1.5, _STEP), mask=~fresh).cast(pa.string()).fill_null("")
+            gaps = pa.array([" ", "\n"]).take((random.random(_STEP) < 1 / length).astype(np.int8))
+            text = utf8(pc.binary_join_element_wise(coded.dictionary.take(walked), numbers, gaps, "")).to_pybytes()
+            file.write(text[: size - file.tell()].decode(errors="ignore").encode() + b"\n")
+    return target
+
+
+def head(source: Path, target: Path, size: int) -> Path:
+    with source.open(encoding="utf-8") as file:
+        target.write_text("".join(file.readlines(size)), encoding="utf-8")
+    return target
+
+
+if __name__ == "__main__":
+    grown(Path(sys.argv[1]), Path(sys.argv[2]), int(float(sys.argv[3])))
