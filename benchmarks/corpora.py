@@ -13,13 +13,26 @@ import pyarrow.compute as pc
 from luna_db.ingest.encode import utf8
 
 _STEP = 2_000_000
+# The share of steps that go anywhere at all, and so make new bigrams.
+_LEAP = 0.12
 
 
-def grown(source: Path, target: Path, size: int, *, run: int = 2, coined: float = 0.25, length: int = 53) -> Path:
+def grown(
+    source: Path,
+    target: Path,
+    size: int,
+    *,
+    run: int = 2,
+    rare: int = 2,
+    coined: float = 0.25,
+    tail: float = 1.5,
+    length: int = 53,
+) -> Path:
     """Write `size` bytes whose n-grams and vocabulary keep growing, as real text's do.
 
     It splices stretches of the source, `run` tokens long on average, at a token that both share. A share
-    `coined` of the rare tokens gets a number from a heavy-tailed distribution. Documents average `length` tokens.
+    `coined` of the tokens seen at most `rare` times gets a number from a Zipf law with exponent `tail`.
+    Documents average `length` tokens.
     """
     coded = pc.ascii_split_whitespace(pa.array([source.read_text(encoding="utf-8").strip()])).values.dictionary_encode()
     ids, random = coded.indices.to_numpy(), np.random.default_rng(0)
@@ -32,10 +45,14 @@ def grown(source: Path, target: Path, size: int, *, run: int = 2, coined: float 
             for _ in range(1000):
                 steps.append(here := ids[at])
                 elsewhere = places[firsts[here] + random.integers(counts[here])]
-                at = (np.where(random.random(len(at)) < 1 / run, elsewhere, at) + 1) % len(ids)
+                luck = random.random(len(at))
+                at = np.select([luck < _LEAP, luck < 1 / run], [random.integers(len(ids), size=len(at)), elsewhere], at)
+                at = (at + 1) % len(ids)
             walked = np.stack(steps, axis=1).ravel()
-            fresh = random.random(_STEP) < coined * (counts[walked] <= 2 if coined < 1 else 0.3)
-            numbers = pa.array(random.zipf(1.5, _STEP), mask=~fresh).cast(pa.string()).fill_null("")
+            fresh = random.random(_STEP) < coined * (counts[walked] <= rare)
+            drawn = np.zeros(_STEP, np.int64)
+            drawn[fresh] = random.zipf(tail, fresh.sum()) % 10**6
+            numbers = pa.array(drawn, mask=~fresh).cast(pa.string()).fill_null("")
             gaps = pa.array([" ", "\n"]).take((random.random(_STEP) < 1 / length).astype(np.int8))
             text = utf8(pc.binary_join_element_wise(coded.dictionary.take(walked), numbers, gaps, "")).to_pybytes()
             file.write(text[: size - file.tell()].decode(errors="ignore").encode() + b"\n")

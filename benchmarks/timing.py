@@ -41,10 +41,10 @@ def process(*command: object, stdin: Path | None = None, stdout: Path | None = N
     return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def race(rivals: dict[str, Callable[[], int | None]], rounds: int) -> dict[str, Timing]:
-    """Each rival may return its peak memory."""
+def race(rivals: dict[str, Callable[[], int | None]], rounds: int, *, warm_up: bool = True) -> dict[str, Timing]:
+    """Each rival may return its peak memory. For long ones, a median of three discards a cold start anyway."""
     timings = {name: Timing([], 0) for name in rivals}
-    for lap in range(rounds + 1):
+    for lap in range(not warm_up, rounds + 1):
         for name, rival in rivals.items():
             started = time.perf_counter()
             peak = rival()
@@ -56,10 +56,6 @@ def race(rivals: dict[str, Callable[[], int | None]], rounds: int) -> dict[str, 
         spread = f"{min(timing.seconds):.4g} to {max(timing.seconds):.4g}"
         print(f"  {name:<36} {timing.median:>9.4g} s  ({spread}){peak}", flush=True)
     return timings
-
-
-def ratio(timings: dict[str, Timing], slower: str, faster: str) -> None:
-    print(f"{slower} / {faster} = {timings[slower].median / timings[faster].median:.2f}", flush=True)
 
 
 def program(name: str) -> str:

@@ -9,7 +9,8 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.api.core import PathLike, reader
 from luna_db.api.reporting import Reporting
-from luna_db.ingest.options import Reading, read_options
+from luna_db.errors import LunaError
+from luna_db.ingest.options import Reading, is_spark_frame, listed_inputs, read_options
 from luna_db.model.vocabulary import require_text
 from luna_db.settings import Settings
 from luna_db.store.database import Database
@@ -44,7 +45,11 @@ class Corpus(Reporting):
         order: int = 5,
         lowercase: bool = False,
         holdout: float = 0.0,
+        min_count: int = 1,
+        counts_only: bool = False,
         force: bool = False,
+        spark: Any = None,
+        work_dir: PathLike | None = None,
         memory: str | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -53,10 +58,23 @@ class Corpus(Reporting):
         """Count a corpus into a new file, or into memory if `path` is None.
 
         `inputs` is a path, a data frame, a DuckDB relation, or a list of them. `texts` is an iterable of strings.
+        `spark` is a master or a SparkSession; a Spark DataFrame among the inputs brings its own.
         """
         from luna_db.build import files
 
-        settings, work = Settings(unit, order, lowercase, holdout), files.Work(Resources(memory, threads), progress)
+        settings = Settings(unit, order, lowercase, holdout, min_count, counts_only)
+        work, inputs = files.Work(Resources(memory, threads), progress), listed_inputs(inputs)
+        spark = spark or next((item.sparkSession for item in inputs if is_spark_frame(item)), None)
+        if spark is not None or work_dir is not None:
+            if spark is None or work_dir is None:
+                raise LunaError("--spark and --work-dir go together: a master, and a folder that every machine mounts.")
+            if path is None or texts is not None:
+                raise LunaError("a build on Spark reads paths or a Spark DataFrame, and writes a file. Give those.")
+            path, options = user_path(path), read_options(reading)
+            receipt = files.build_on_spark(
+                path, settings, inputs, options, work, force=force, spark=spark, work_dir=user_path(work_dir)
+            )
+            return cls(path, Resources(), receipt)
         if path is None:
             database, receipt = files.build_in_memory(settings, reader(inputs, texts, read_options(reading)), work)
             return cls(database, work.resources, receipt)

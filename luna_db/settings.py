@@ -14,6 +14,10 @@ LONGEST_WINDOW = 1000
 BOUNDARY = 0
 # The id of any token that the corpus lacks. It matches no stored row.
 UNKNOWN = -1
+# In a pruned table, the last id of the one cell that sums all of a row's pruned cells.
+RARE = -2
+
+LEFT_OUT = "which --counts-only left out. Build the file again without that option."
 
 
 @dataclass(frozen=True)
@@ -23,16 +27,45 @@ class Settings:
     lowercase: bool = False
     # The share of documents that is set aside, and not counted.
     holdout: float = 0.0
+    # N-grams above order 1 that occur fewer times are pruned.
+    min_count: int = 1
+    counts_only: bool = False
 
     def __post_init__(self) -> None:
         require_choice("--unit", self.unit, UNITS)
         require_count("--order", self.order, 1, MAX_ORDER)
+        require_count("--min-count", self.min_count, 1)
         if not (isinstance(self.holdout, int | float) and 0 <= self.holdout < 1):
             raise LunaError(f"--holdout cannot be {self.holdout!r}. Give a share below 1, such as 0.1.")
 
     @property
     def text_tables(self) -> list[str]:
-        return ["documents", "holdout"] if self.holdout else ["documents"]
+        return ["documents"] * (not self.counts_only) + ["holdout"] * bool(self.holdout)
+
+    @property
+    def pruned(self) -> bool:
+        return self.min_count > 1 and self.order > 1
+
+    @property
+    def lossy(self) -> bool:
+        """Whether a rare n-gram's count is gone for good."""
+        return self.pruned and self.counts_only
+
+    @property
+    def answered_order(self) -> int:
+        """The longest n-gram whose count is read from the tables. Longer ones are counted from positions."""
+        return 1 if self.pruned and not self.counts_only else self.order
+
+    def require_text(self, what: str) -> None:
+        if self.counts_only:
+            raise LunaError(f"{what} needs the documents, {LEFT_OUT}")
+
+    def require_unpruned(self, what: str, otherwise: str = "") -> None:
+        if self.pruned:
+            raise LunaError(
+                f"{what} needs the n-grams that --min-count {self.min_count} left out. "
+                f"{otherwise + ', or build' if otherwise else 'Build'} the file again without that option."
+            )
 
     @property
     def spaced(self) -> bool:

@@ -3,6 +3,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from luna_db import Corpus, bundle
@@ -87,3 +88,20 @@ def read(request, monkeypatch):
         return [text for table in tables for text in table["text"].to_pylist()]
 
     return call
+
+
+@pytest.fixture
+def stored_tables():
+    """Every row of every table in a file, in stored order."""
+
+    def read(path):
+        with duckdb.connect(path, read_only=True) as bare:
+            names = bare.execute("SELECT schema_name || '.' || table_name FROM duckdb_tables()").fetchall()
+            special = {
+                "_luna.orders": "FROM _luna.orders ORDER BY ngram_order",
+                # Norms are sums of floats, whose last bit depends on the order of the terms.
+                "_luna.spans": "SELECT doc_id, start, tokens, COLUMNS('norm')::FLOAT FROM _luna.spans",
+            }
+            return {name: bare.sql(special.get(name, f"FROM {name}")).to_arrow_table() for (name,) in names}
+
+    return read

@@ -9,12 +9,13 @@ SMOOTHERS = ["none", "add-k", "witten-bell", "stupid-backoff", "kneser-ney"]
 
 
 class Model:
-    def __init__(self, documents, order, smoothing, k=1):
+    def __init__(self, documents, order, smoothing, k=1, min_count=1):
         self.order, self.smoothing, self.k = order, smoothing, k
         self.types = sorted({token for tokens in documents for token in tokens})
         self.size = len(self.types) + 2
         raw = {n: oracle.ngrams(oracle.padded(documents), n) for n in range(1, order + 1)}
         raw[1][None,] = len(documents)  # the end is counted, and the start is not
+        self.kept = {gram for n in raw for gram, count in raw[n].items() if n == 1 or count >= min_count}
         self.rows = defaultdict(Counter)
         self.discounts = {}
         for n, grams in raw.items():
@@ -41,7 +42,8 @@ class Model:
         if self.smoothing == "witten-bell":
             return (count + len(row) * lower) / (total + len(row))
         taken = self.discounts[len(context) + 1]
-        return (count - taken[min(count, 3)] + sum(taken[min(other, 3)] for other in row.values()) * lower) / total
+        own = {word: seen - taken[min(seen, 3)] for word, seen in row.items() if (*context, word) in self.kept}
+        return (own.get(token, 0) + (total - sum(own.values())) * lower) / total
 
     def steps(self, tokens, as_document):
         tokens = [None, *tokens, None] if as_document else tokens

@@ -10,7 +10,7 @@ import oracle
 import pytest
 
 from luna_db import Corpus
-from luna_db.build import counts, derive
+from luna_db.build import counts, positions
 from luna_db.build.keys import Keys
 
 
@@ -18,7 +18,7 @@ from luna_db.build.keys import Keys
 @pytest.mark.parametrize("unit", oracle.UNITS)
 def test_every_order_equals_naive_counting(unit, seed, ngram_table, monkeypatch):
     order, lowercase = [10, 1, 5, 3, 2][seed], seed % 2 == 1
-    monkeypatch.setattr(derive, "SLICE_BYTES", 400)
+    monkeypatch.setattr(positions, "SLICE_BYTES", 400)
     monkeypatch.setattr(counts, "TALLY_BITS", [0, 0, 1000, 0, 1000][seed])
     texts = oracle.random_documents(f"{unit}{seed}", documents=60)
     documents = oracle.token_lists(texts, unit, lowercase)
@@ -84,7 +84,7 @@ def large():
 @pytest.mark.parametrize("threads", [1, 2, 8])
 def test_counts_hold_across_row_groups_and_threads(large, threads, ngram_table, monkeypatch):
     documents, expected = large
-    monkeypatch.setattr(derive, "SLICE_BYTES", 1_000_000)
+    monkeypatch.setattr(positions, "SLICE_BYTES", 1_000_000)
     for order in (5, 2):  # one is sorted whole, and the other tallied first
         with Corpus.from_texts(
             map(" ".join, documents), path=f"{order}.duckdb", order=order, threads=threads

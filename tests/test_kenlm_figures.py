@@ -23,10 +23,11 @@ def test_tinystories_perplexity_here_and_from_our_arpa(tiny_stories, order, perp
     assert 10 ** (-sum(model.score(" ".join(story.split())) for story in tested) / 37_389) == expected
 
 
-def test_novels_perplexity(corpora):
-    corpus = Corpus.build(None, corpora / "novels-train.txt.xz", unit="whitespace")
+@pytest.mark.parametrize(("min_count", "perplexity"), [(1, 510.1923), (2, 546.9366)])
+def test_novels_perplexity(corpora, min_count, perplexity):
+    corpus = Corpus.build(None, corpora / "novels-train.txt.xz", unit="whitespace", min_count=min_count)
     found = corpus.evaluate(corpora / "novels-heldout.txt.xz").fetchall()
-    assert found[0][2:5] == (3_684_712, 109_284, pytest.approx(510.1923, rel=1e-6))
+    assert found[0][2:5] == (3_684_712, 109_284, pytest.approx(perplexity, rel=1e-6))
 
 
 def test_korean_sentence_pairs(corpora):

@@ -49,6 +49,7 @@ class Asking(Core):
                 asked += table["text"].to_pylist()
         if not (substring or ignore_case) and by is None and where is None:
             return count_phrases(self._counts, asked)
+        self.settings.require_text("counting with --substring, --ignore-case, --by or --where")
         column = None if by is None else self._column(by)
         options = {"as_substring": bool(substring), "ignore_case": bool(ignore_case), "group_by": column}
         counted = self._macro("phrase_counts", asked, **options, condition=self._condition(where))

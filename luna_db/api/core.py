@@ -63,12 +63,15 @@ class Core:
         """Call a table macro. A named value that is None keeps its default."""
         given = {key: value for key, value in named.items() if value is not None}
         marks = ", ".join(["?"] * len(values) + [f"{key} := ?" for key in given])
-        return self._database.relation(f"FROM {name}({marks})", [*values, *given.values()])
+        answer = self._database.relation(f"FROM {name}({marks})", [*values, *given.values()])
+        # Whether it needs what was left out shows only when it runs.
+        return answer.materialize() if self.settings.counts_only else answer
 
     def _condition(self, where: str | None) -> str | None:
         """A `--where` that has been tried on its own, so that its mistakes are reported as its own."""
         if where is None:
             return None
+        self.settings.require_text("--where")
         tested = condition(require_text(where))
         try:
             self._database.rows(f"SELECT count(*) FROM documents WHERE {tested}")
@@ -102,7 +105,10 @@ def choose_smoother(counts: Counts, name: str, order: int | None, k: float = 1.0
         require_count("--order", order, 1)
         if order > stored:
             raise LunaError(f"--order {order} is above this file's order, {stored}. Build it again with a higher one.")
-    return counts.smoother(name, int(order or stored), k)
+    smoother = counts.smoother(name, int(order or stored), k)
+    if name != "kneser-ney" and smoother.order > 1:
+        counts.settings.require_unpruned(f"--smoothing {name}", "Use --smoothing kneser-ney")
+    return smoother
 
 
 def listed(texts: str | Iterable[str]) -> list[str]:

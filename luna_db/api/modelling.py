@@ -51,7 +51,10 @@ class Modelling(Core):
         self, against: Any = None, *, texts: Any = None, progress: Progress | None = None, **reading: Unpack[Reading]
     ) -> DuckDBPyRelation:
         """How empty each order's table is. `unseen_share` is measured on `against`, `texts` or the holdout."""
-        if (tables := self._other_text(against, texts, read_options(reading))) is None:
+        tables = self._other_text(against, texts, read_options(reading))
+        if against is not None or texts is not None:
+            self.settings.require_unpruned("--against")
+        if tables is None or self.settings.pruned:
             return self._database.relation("FROM sparsity()")
         from luna_db.model import evaluation
 

@@ -110,7 +110,8 @@ class Picturing(Asking, Modelling):
             require_count("the number of distinct tokens", len(typed), 1, _MOST_ROWS)
         else:
             typed = [token for token, *_ in self.top(top=top).fetchall()]
-        return tables.heatmap(canvas, _some(typed), self._database.rows(statement("pictures/heatmap"), [typed]))
+        cells = self._database.rows(statement("pictures/heatmap"), [typed])
+        return tables.heatmap(canvas, _some(typed), cells, self.settings.min_count)
 
     def _draw_next(
         self,
@@ -175,7 +176,7 @@ class Picturing(Asking, Modelling):
     ) -> Picture:
         from luna_db.charts import curves
 
-        names = smoothing or ["kneser-ney", "witten-bell", "add-k"]
+        names = smoothing or ["kneser-ney", *([] if self.settings.pruned else ["witten-bell", "add-k"])]
         if against is None and not self.settings.holdout:
             raise LunaError("there is no text to measure on. Give --against INPUT, or build with --holdout.")
         measured = self.evaluate(against, order=order or self.settings.orders, smoothing=names, **reading)

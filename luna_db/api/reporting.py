@@ -74,12 +74,17 @@ class Reporting(Picturing, Statistics):
             {"title": "N-grams", "source": "SELECT ngram_order, total, distinct_ngrams, singletons\nFROM sparsity()"},
         )
         for n, title in enumerate(["Words" if spaced else "Tokens", "Pairs", "Triples"], 1):
-            yield "Commonest", {"title": title, "source": f"FROM top_ngrams({n}, top := 15{plain})"}
-        least = 20 if tokens > 10**7 else 5 if tokens > 10**5 else 2
+            if n <= self.settings.order or not self.settings.counts_only:
+                yield "Commonest", {"title": title, "source": f"FROM top_ngrams({n}, top := 15{plain})"}
+        if self.settings.counts_only and self.settings.order == 1:
+            return
+        least = max(20 if tokens > 10**7 else 5 if tokens > 10**5 else 2, self.settings.min_count)
         for title, sort in ("Most evident", "log_likelihood"), ("Most exclusive", "log_dice"):
             pairs = f"collocations(min_count := {least}, sort := '{sort}'{plain})"
             source = f"SELECT first, second, count, {sort}\nFROM {pairs}\nLIMIT 15"
             yield "Collocations", {"title": title, "source": source}
+        if self.settings.counts_only:
+            return
         yield "Repetition", {"title": "Repeated documents", "source": _DUPLICATES, "wide": True}
         length = 12 if spaced else 60
         note = f"Each is at least {length} tokens long, and is shown by its opening."
@@ -100,7 +105,8 @@ class Reporting(Picturing, Statistics):
             yield figure(
                 "How likely each of the commonest tokens is to follow each other one.", "heatmap", "--top", "14", top=14
             )
-        for word in self._typeable(token for (token,) in self._database.rows(_COMMON_WORDS))[:1]:
+        has_rows = self.settings.order > 1 or not self.settings.counts_only
+        for word in self._typeable(token for (token,) in self._database.rows(_COMMON_WORDS))[: int(has_rows)]:
             yield figure(
                 "One row of that table. Sampling picks a place on the scale from 0 to 1.", "next", word, texts=[word]
             )
@@ -141,8 +147,13 @@ class Reporting(Picturing, Statistics):
         from luna_db.charts.page import Table
 
         length = 30 if self.settings.spaced else 150
-        rows = self.sample(n=4, length=length, seed=1).project("text").fetchall()
-        command = shlex.join(["luna", "sample", self._name, "--n", "4", "--length", str(length), "--seed", "1"])
+        options: dict[str, Any] = {"n": 4, "length": length, "seed": 1}
+        if self.settings.pruned:
+            options["smoothing"] = "kneser-ney"
+        rows = self.sample(**options).project("text").fetchall()
+        command = shlex.join(["luna", "sample", self._name]) + "".join(
+            f" --{name} {value}" for name, value in options.items()
+        )
         return Table("Text drawn from the tables", command, ["text"], rows, wide=True)
 
 

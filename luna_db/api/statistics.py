@@ -29,7 +29,7 @@ class Statistics(Core):
         word: str | None = None,
         *,
         window: int = 1,
-        min_count: int = 2,
+        min_count: int | None = None,
         sort: str = "log_likelihood",
         top: int = 20,
         where: str | None = None,
@@ -38,13 +38,14 @@ class Statistics(Core):
     ) -> DuckDBPyRelation:
         """`first, second, count` and five measures for the strongest pairs, or for those that hold a word."""
         require_count("--window", window, 1, 100)
-        require_count("--min-count", min_count, 0)
+        if min_count is not None:
+            require_count("--min-count", min_count, 0)
         require_choice("--sort", sort := str(sort).replace("-", "_"), SORTS)
         pairs = self._macro(
             "collocations",
             word_text=None if word is None else require_text(word),
             window_size=int(window),
-            min_count=int(min_count),
+            min_count=None if min_count is None else int(min_count),
             sort=sort,
             condition=self._condition(where),
             no_punctuation=bool(no_punctuation),
@@ -126,6 +127,7 @@ class Statistics(Core):
         """`text, longest_match, seen_share, doc_id, passage` for each document of `inputs`, `texts` or the holdout."""
         from luna_db.model.overlap import overlap
 
+        self.settings.require_text("overlap")
         require_count("--order", order, 1, LONGEST_WINDOW)
         if (tables := self._other_text(inputs, texts, read_options(reading))) is None:
             raise LunaError("there is no text to look for. Give a file, or build with --holdout.")

@@ -10,7 +10,7 @@ from luna_db.store.engine import CATALOG
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
 
-_OUR_TABLES = re.compile(r"settings|published|orders|positions|spans|types|(counts|repeats)_\d+")
+_OUR_TABLES = re.compile(r"settings|sources|published|edges|orders|positions|spans|types|(counts|repeats)_\d+")
 
 
 def _is_ours(session: Session, schema: str, name: str) -> bool:

@@ -1,69 +1,116 @@
 """Count every order's n-grams with one sort.
 
-In: `_luna.positions`. Out: `_luna.counts_n` and `_luna.repeats_n`, sorted by their ids; `_luna.types`;
-and `_luna.orders`. Once the windows are sorted, the occurrences of any n-gram are one run of rows.
+In: `positions`. Out: `counts_n`, sorted by their ids. Once the windows are sorted, the occurrences of any
+n-gram are one run of rows. If they are too many for memory, they are dealt by first token into parts that fit.
 """
 
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
 from luna_db.build.keys import Keys
+from luna_db.build.places import places
 from luna_db.store.jobs import Job, Jobs, query
 from luna_db.store.session import Session
-from luna_db.store.statements import id_columns, numbered, statement
+from luna_db.store.statements import numbered, statement
 
 # Windows this narrow repeat so often that merging equal ones first is cheaper than sorting them all.
 TALLY_BITS = 48
+# What sorting a window takes, beyond its key, as a share of the room outside DuckDB.
+SORT_BYTES = 32
 
 
-def write_counts(jobs: Jobs, slices: list[range], then: Job[None]) -> None:
-    """`then` runs once the counts and types exist, beside the last steps."""
-    order = jobs.settings.order
-    longest_first = jobs.settings.orders[::-1]
-    keys = Keys(order, jobs.run("Sliding the window", "SELECT count(*) FROM memory.dictionary")[0][0])
-    _sort_windows(jobs, keys, slices)
-    jobs.each("Counting n-grams", (query(_counts(keys, n)) for n in longest_first))
-    jobs.run("Counting continuations", "DROP VIEW memory.runs; DROP TABLE memory.sorted")
-    jobs.run("Counting continuations", statement("build/orders"))
-
-    def name_the_tokens(session: Session) -> None:
-        session.run(statement("build/types"))
-        then(session)
-
-    jobs.each("Counting continuations", [name_the_tokens, *(query(_summary(n, order)) for n in longest_first)])
+def count_table(table: str, n: int) -> str:
+    columns = numbered("w# INTEGER NOT NULL USING COMPRESSION bitpacking", range(1, n + 1))
+    return statement("build/count_table", table=table, id_columns=columns)
 
 
-def _sort_windows(jobs: Jobs, keys: Keys, slices: list[range]) -> None:
-    ahead = "".join(f", lead(id, {n - 1}, 0) OVER () AS w{n}" for n in jobs.settings.orders[1:])
-    windows = statement("build/windows", ahead=ahead, keys=keys.packed())
-    tally = keys.bits <= TALLY_BITS
-    if tally:
-        windows = statement("build/tally", windows=windows)
-    jobs.run("Sliding the window", f"CREATE TABLE memory.windows AS {windows}", {"start": 0, "stop": 0})
-    jobs.each(
-        "Sliding the window",
-        (query(f"INSERT INTO memory.windows {windows}", {"start": rows.start, "stop": rows.stop}) for rows in slices),
+def write_counts(jobs: Jobs, slices: list[range], types: int, folder: Path) -> None:
+    settings = jobs.settings
+    keys, whole = Keys(settings.order, types), places(settings)["whole"]
+    jobs.run("Sliding the window", "".join(count_table(f"{whole}counts_{n}", n) for n in settings.orders))
+    sort = partial(
+        statement, "build/sorted_tallies" if keys.bits <= TALLY_BITS else "build/sorted", keys=keys.columns()
     )
-    jobs.run("Sorting", statement("build/sorted_tallies" if tally else "build/sorted", keys=keys.columns()))
+    for sort_a_part in _parts(jobs, keys, slices, folder, sort):
+        jobs.each("Sorting", [sort_a_part])
+        jobs.each("Counting n-grams", (query(_counts(keys, n, whole)) for n in reversed(settings.orders)))
+        jobs.run("Counting n-grams", "DROP TABLE memory.sorted")
+    jobs.run("Counting n-grams", "DROP VIEW memory.runs")
 
 
-def _counts(keys: Keys, n: int) -> str:
+def _parts(
+    jobs: Jobs, keys: Keys, slices: list[range], folder: Path, sort: Callable[..., str]
+) -> Iterator[Job[object]]:
+    """For each part, a job that sorts its windows."""
+    ahead = "".join(f", lead(id, {n - 1}, 0) OVER () AS w{n}" for n in jobs.settings.orders[1:])
+    windows = statement("build/windows", ahead=ahead, keys=keys.packed(), **places(jobs.settings))
+    if keys.bits <= TALLY_BITS:
+        windows = statement("build/tally", windows=windows)
+    spans = [{"start": rows.start, "stop": rows.stop} for rows in slices]
+    if not (bounds := _bounds(jobs, keys, slices)):
+        jobs.run("Sliding the window", f"CREATE TABLE memory.windows AS {windows}", {"start": 0, "stop": 0})
+        jobs.each("Sliding the window", (query(f"INSERT INTO memory.windows {windows}", span) for span in spans))
+        yield query(sort(windows="memory.windows") + "DROP TABLE memory.windows")
+        return
+    files = [folder / f"{number}.windows" for number in range(len(spans))]
+    jobs.each("Sliding the window", (partial(_deal, windows, *pair, bounds) for pair in zip(spans, files, strict=True)))
+    for part in range(len(bounds) + 1):
+        yield partial(_gather, files, part, sort(windows="dealt"))
+    for file in files:
+        file.unlink()
+
+
+def _bounds(jobs: Jobs, keys: Keys, slices: list[range]) -> list[int]:
+    """The `k1` at which each part but the first begins."""
+    windows = sum(min(len(rows), (keys.types + 1) ** keys.order) for rows in slices)
+    parts = -(-windows * (SORT_BYTES + keys.bits // 4) // jobs.room)
+    if parts <= 1:
+        return []
+    step = slices[-1].stop // 100_000 | 1
+    sample = f"FROM {places(jobs.settings)['text']}positions WHERE rowid % {step} = 0"
+    shares = [part / parts for part in range(1, parts)]
+    [(firsts,)] = jobs.run("Sliding the window", f"SELECT quantile_disc(id, ?) {sample}", [shares])
+    return sorted(set(map(keys.least, firsts)))
+
+
+def _deal(windows: str, span: dict[str, int], file: Path, bounds: list[int], session: Session) -> None:
+    """Park one slice's windows, as one batch for each part."""
+    table = session.arrow(windows, span)
+    parts = (
+        np.array(bounds, np.uint64)
+        .searchsorted(table["k1"].to_numpy(), "right")
+        .astype(np.min_scalar_type(len(bounds)))
+    )
+    order = parts.argsort(kind="stable")
+    dealt = [column.to_numpy().take(order) for column in table.columns]
+    with pa.ipc.new_file(file, table.schema) as writer:
+        for columns in zip(
+            *(np.split(column, np.bincount(parts, minlength=len(bounds) + 1).cumsum()[:-1]) for column in dealt),
+            strict=True,
+        ):
+            writer.write_batch(pa.record_batch(list(columns), table.schema))
+
+
+def _gather(files: list[Path], part: int, sort: str, session: Session) -> None:
+    def batch(file: Path) -> pa.RecordBatch:
+        with pa.OSFile(str(file)) as source:
+            return pa.ipc.open_file(source).get_batch(part)
+
+    batches = pa.RecordBatchReader.from_batches(batch(files[0]).schema, map(batch, files))
+    session.run(sort, dealt=batches)
+
+
+def _counts(keys: Keys, n: int, whole: str) -> str:
     return statement(
         "build/counts",
         n=n,
-        id_columns=numbered("w# INTEGER NOT NULL USING COMPRESSION bitpacking", range(1, n + 1)),
+        whole=whole,
         keys=keys.columns(),
         next_row_differs=keys.next_row_differs(n),
         ids=keys.unpacked(n),
         no_boundary_inside=numbered("w# <> 0", range(2, n), " AND ") or "true",
     )
-
-
-def _repeats(n: int) -> str:
-    ending = ", ".join(f"w{place + 1} AS w{place}" for place in range(1, n + 1))
-    return statement("build/repeats", n=n, longer=n + 1, ids=id_columns(n), ending=ending)
-
-
-def _summary(n: int, order: int) -> str:
-    """The top order has no continuation counts: its raw counts serve."""
-    if n == order:
-        repeats = f"(SELECT count AS continuations FROM _luna.counts_{n} WHERE count > 1)"
-        return statement("build/order_summary", n=n, repeats=repeats)
-    return _repeats(n) + statement("build/order_summary", n=n, repeats=f"_luna.repeats_{n}")

@@ -1,25 +1,21 @@
-"""Fill an empty database from a stream of documents. Every way of making or changing a file ends here."""
+"""Fill an empty database from a stream of documents. Every build, addition and removal on one machine ends here."""
 
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
-
+from luna_db.build import finishing, places
 from luna_db.build.counts import write_counts
-from luna_db.build.positions import Positions
-from luna_db.build.publish import comment, publish
+from luna_db.build.positions import Positions, slice_bytes
 from luna_db.build.receipt import Receipt
-from luna_db.errors import LunaError
+from luna_db.build.summary import summarise
 from luna_db.ingest.documents import numbered, slices
 from luna_db.ingest.reader import Reader
 from luna_db.ingest.stage import Stage
 from luna_db.store.format import write_settings
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
-from luna_db.store.statements import identifier, statement
-
-SLICE_BYTES = 8_000_000
+from luna_db.store.statements import statement
 
 
 @dataclass(frozen=True)
@@ -32,62 +28,33 @@ class Kept:
 
 
 def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, kept: Kept | None = None) -> Receipt:
-    settings = jobs.settings
-    session.run("CREATE SCHEMA IF NOT EXISTS _luna")
-    stage, positions = Stage("memory.staged_"), Positions(jobs, folder)
-    # Tokenising takes some twenty times the size of a slice, on each core.
-    slice_bytes, seen = min(SLICE_BYTES, session.room // (25 * jobs.threads)), 0
-
-    def tokenise(tables: list[pa.Table]) -> None:
-        nonlocal seen
-        positions.add(pa.concat_tables(table.select(["doc_id", "text"]) for table in tables))
-        seen += sum(map(len, tables))
-        jobs.progress("Reading documents", seen, None)
-
+    places.prepare(session, folder)
+    stage, positions, size = Stage("memory.staged_"), Positions(jobs, folder), slice_bytes(session, jobs)
     last_doc_id = kept.last_doc_id if kept else 0
     if kept:
         stage.include(session, kept.table)
-        for tables in slices(session.texts("doc_id, text", kept.table), slice_bytes):
-            tokenise(tables)
+        for tables in slices(session.texts("doc_id, text", kept.table), size):
+            positions.add(tables)
     if reader:
-        for tables in slices(numbered(reader.tables(folder), last_doc_id), slice_bytes):
+        for tables in slices(numbered(reader.tables(folder), last_doc_id), size):
             last_doc_id += sum(map(len, tables))
-            tokenise(tables)
-            stage.add(session, tables)
+            positions.add(tables)
+            finishing.stage_texts(stage, tables, session)
+    accounts = reader.accounts if reader else []
 
-    written = jobs.start(partial(_write_documents, stage))
-    row_ids = positions.write()
-    documents = session.value("SELECT count(*) FROM _luna.spans")
-    if not documents:
-        raise LunaError(
-            "--holdout set every document aside, and left none to count. Give more text or a smaller share."
-        )
-    write_settings(session.connection, settings, last_doc_id, seen - documents)
+    written = jobs.start(partial(finishing.write_texts, stage, accounts))
+    documents = finishing.require_documents(positions.finish())
+    write_settings(session.connection, jobs.settings, last_doc_id, documents, positions.given - documents)
+    jobs.run("Numbering tokens", statement("build/dictionary"))
+    row_ids = positions.write(documents)
+    write_counts(jobs, row_ids, session.value("SELECT count(*) FROM memory.dictionary"), folder)
 
-    hints = []
+    hints: list[str] = []
 
     def finish(worker: Session) -> None:
         written.result()
-        publish(worker, kept.users_definitions if kept else set())
-        if settings.spaced and worker.value(statement("build/unspaced")):
-            hints.append(
-                "this text seems to have no spaces between words, so phrases became tokens. Build with --unit char."
-            )
+        hints.extend(finishing.finish(worker, kept.users_definitions if kept else set()))
 
-    write_counts(jobs, row_ids, then=finish)
-
-    orders = session.rows("SELECT total, distinct_ngrams FROM _luna.orders ORDER BY ngram_order")
-    ngrams = [distinct for _, distinct in orders]
-    accounts = reader.accounts if reader else []
-    return Receipt(settings, documents, orders[0][0], ngrams, accounts, seen - documents, hints=hints)
-
-
-def _write_documents(stage: Stage, session: Session) -> None:
-    staged, types = stage.union(session)
-    other_columns = "".join(f", {identifier(name)} {kind}" for name, kind in types.items())
-    for table in session.settings.text_tables:
-        text = statement(f"build/{table}", other_columns=other_columns, staged=staged)
-        session.run(text)
-        comment(session, "TABLE", table, text)
-    for table in stage.tables:
-        session.run(f"DROP TABLE {table}")
+    summarise(jobs, row_ids[-1].stop, then=finish)
+    places.release(session, folder)
+    return finishing.receipt(session, accounts, hints)

@@ -1,10 +1,13 @@
 """Build, add and remove, as safe changes to a file: derive a new one beside it, then swap."""
 
+import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -13,6 +16,7 @@ from luna_db.build.carry import carry_contents, carry_definitions
 from luna_db.build.derive import Kept, derive
 from luna_db.build.receipt import Receipt
 from luna_db.errors import LunaError
+from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader
 from luna_db.settings import Settings
 from luna_db.store import engine
@@ -44,23 +48,43 @@ def build_in_memory(settings: Settings, reader: Reader, work: Work) -> tuple[Dat
 
 def build(path: Path, settings: Settings, reader: Reader, work: Work, *, force: bool) -> Receipt:
     with _Draft.of(path, work) as draft:
-        if path.exists():
-            # Before anything else, so that swapped arguments are not met with "use --force".
-            draft.hold_old()
-            if not force:
-                raise LunaError(f"{path} already exists. Replace it with --force, or extend it with: luna add")
+        draft.make_way(force=force)
         return draft.finish(settings, reader)
+
+
+def build_on_spark(
+    path: Path,
+    settings: Settings,
+    inputs: list[Any],
+    options: ReadOptions,
+    work: Work,
+    *,
+    force: bool,
+    spark: Any,
+    work_dir: Path,
+) -> Receipt:
+    from luna_db.build.spark import connection, driver, tasks
+
+    # Several tasks share a machine, and each has one core.
+    resources = Resources(work.resources.memory or "1GB", work.resources.threads or 1)
+    with _Draft.of(path, work) as draft:
+        draft.make_way(force=force)
+        with driver.run_folder(work_dir, path) as folder, connection.connected(spark) as session:
+            run = tasks.Run(folder, settings, resources, driver.CHUNK_BYTES)
+            return draft.install(*driver.Driver(session, run, work.progress).build(inputs, options, path))
 
 
 def add(path: Path, reader: Reader, work: Work) -> Receipt:
     with _Draft.of(path, work) as draft:
         settings = draft.hold_old()
+        settings.require_text("add")
         return draft.finish(settings, reader, dict.fromkeys(settings.text_tables, ""))
 
 
 def remove(path: Path, where: str, work: Work, *, include_holdout: bool) -> Receipt:
     with _Draft.of(path, work) as draft:
         settings = draft.hold_old()
+        settings.require_text("remove")
         matched = {}
         with Jobs(Session(draft.connection.execute(f"USE {OLD}"), settings), work.progress) as jobs:
             for table in settings.text_tables:
@@ -106,6 +130,13 @@ class _Draft:
             closing(engine.connect(folder / "spill", work.resources)) as connection,
         ):
             yield cls(path, folder, connection, work)
+
+    def make_way(self, *, force: bool) -> None:
+        if self._path.exists():
+            # Before anything else, so that swapped arguments are not met with "use --force".
+            self.hold_old()
+            if not force:
+                raise LunaError(f"{self._path} already exists. Replace it with --force, or extend it with: luna add")
 
     def hold_old(self) -> Settings:
         """Check that the existing file is ours, and keep it open, so that nobody commits to it and is lost."""
@@ -161,6 +192,14 @@ class _Draft:
                 jobs.each("Copying your own tables", [lambda worker: carry_contents(worker, OLD)])
             jobs.run("Saving", f"CHECKPOINT {CATALOG}")
         session.run(f"USE memory; DETACH {CATALOG}")
+        return self.install(file, receipt)
+
+    def install(self, file: Path, receipt: Receipt) -> Receipt:
+        """Put a finished file in place, from anywhere."""
+        if file.parent != self._folder:
+            file = Path(shutil.move(file, self._folder))
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
         self._check_old_untouched()
         receipt.path, receipt.size = self._path, file.stat().st_size
         # A log that outlived its database would stop the new one from opening.

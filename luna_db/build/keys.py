@@ -78,6 +78,10 @@ class Keys:
             columns.append(f"({' | '.join(parts)})::INTEGER AS w{token}")
         return ", ".join(columns)
 
+    def least(self, first: int) -> int:
+        """The lowest `k1` of a window whose first id is `first`."""
+        return first << next(self._fields()).key_shift
+
     def next_row_differs(self, n: int) -> str:
         """Whether the next row's first `n` tokens differ from this row's."""
         shifts = {field.key: field.key_shift for field in self._fields() if field.token <= n}

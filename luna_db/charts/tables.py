@@ -13,11 +13,11 @@ from luna_db.charts.canvas import COLOURS, FAINT, Canvas, Picture
 Token = str | None
 
 
-def heatmap(canvas: Canvas, tokens: list[str], cells: Sequence[tuple[str, Token, float]]) -> Picture:
+def heatmap(canvas: Canvas, tokens: list[str], cells: Sequence[tuple[str, Token, float]], min_count: int) -> Picture:
     """`cells` has each row's likeliest first. That one gets a column, even if it is not among the tokens."""
     likeliest = {row: token for row, token, _ in reversed(cells)}
-    columns: list[Token] = list(dict.fromkeys([*tokens, *(likeliest[row] for row in tokens)]))
-    table = np.zeros((len(tokens), len(columns)))
+    columns: list[Token] = list(dict.fromkeys([*tokens, *(likeliest[row] for row in tokens if row in likeliest)]))
+    table = np.full((len(tokens), len(columns)), 0 if min_count == 1 else np.nan, float)
     for row, token, probability in cells:
         if token in columns:
             table[tokens.index(row), columns.index(token)] = probability
@@ -27,8 +27,9 @@ def heatmap(canvas: Canvas, tokens: list[str], cells: Sequence[tuple[str, Token,
     with canvas.picture(columns, side * len(tokens) + margin + 2.0, width) as figure:
         axes = figure.subplots()
         mesh = axes.pcolormesh(table, cmap="Blues", norm=PowerNorm(0.5, 0, 1), edgecolors="white", linewidth=0.4)
-        for place, row in enumerate(tokens):
-            corner = (columns.index(likeliest[row]) + 0.06, place + 0.06)
+        axes.set_facecolor(FAINT)
+        for row, token in sorted(likeliest.items(), key=lambda pair: tokens.index(pair[0])):
+            corner = (columns.index(token) + 0.06, tokens.index(row) + 0.06)
             axes.add_patch(Rectangle(corner, 0.88, 0.88, fill=False, edgecolor=COLOURS[1], linewidth=1.6))
         names = list(map(canvas.label, columns))
         axes.xaxis.tick_top()
@@ -45,7 +46,7 @@ def heatmap(canvas: Canvas, tokens: list[str], cells: Sequence[tuple[str, Token,
         )
         scale.set_label("probability; a frame marks a row's likeliest")
         scale.ax.spines[:].set_visible(False)
-        canvas.title(figure, "The bigram table")
+        canvas.title(figure, "The bigram table" + f" (grey: fewer than {min_count})" * (min_count > 1))
     return figure
 
 

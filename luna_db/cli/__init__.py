@@ -11,7 +11,7 @@ from typing import NoReturn
 
 
 class _NoPandas:
-    """Arrow imports pandas if it can, which costs a quarter of a second. No command uses it."""
+    """Arrow imports pandas if it can, which costs a quarter of a second. Only Spark uses it."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name == "pandas":
@@ -22,7 +22,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.meta_path.insert(0, _NoPandas())
+    if not any(argument.startswith("--spark") for argument in sys.argv):
+        sys.meta_path.insert(0, _NoPandas())
     # numpy's matrix threads would spin on a core at start-up, and nothing here multiplies matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and readers make millions of small objects and no cycles, so looking often is wasted time.

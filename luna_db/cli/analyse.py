@@ -24,7 +24,7 @@ def collocations(
     db: shared.Db,
     word: Annotated[str | None, Argument(metavar="[WORD]", help="Give only this word's partners.")] = None,
     window: Annotated[int, Option(help="How many tokens apart a pair may be.")] = 1,
-    min_count: Annotated[int, Option(help="Leave out pairs seen fewer times.")] = 2,
+    min_count: Annotated[int | None, Option(help="Leave out pairs seen fewer times. Default: 2.")] = None,
     sort: Annotated[
         str, Option(help="log_likelihood, pmi, npmi, t_score, log_dice or count.", autocompletion=shared.one_of(SORTS))
     ] = "log_likelihood",

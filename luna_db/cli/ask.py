@@ -62,7 +62,9 @@ def count(
         )
         show_inputs(corpus.accounts)
         shown = out.abridged(answer, answer.columns[1]) if by and answer.types[1].id == "varchar" else answer
-        if not out.show(shown, {"*": NO_VALUE}):
+        if corpus.settings.lossy and out.kind == "table":
+            shown = shown.drop("fewer_than")
+        if not out.show(shown, {"*": NO_VALUE, "count": f"<{corpus.settings.min_count}", "per_million": ""}):
             why_empty(corpus, "there was nothing to count.", where=where)
         elif phrases and len(phrases) <= _HINTED_PHRASES and not (substring or ignore_case or where):
             for phrase in dict.fromkeys(phrases):
@@ -98,12 +100,14 @@ def next_(
     """
     with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         row = corpus.next(context, top=top, order=order, smoothing=smoothing, k=k, at_start=at_start)
-        if not out.show(row, shared.END):
+        if not out.show(row, shared.END | {"count": f"<{corpus.settings.min_count}"}):
             say(f"hint: {_why_unseen(corpus, context, order, at_start)}")
 
 
 def _why_unseen(corpus: Corpus, context: str, order: int | None, at_start: bool) -> str:
     unseen = f'no document begins with "{visible(context)}"' if at_start else f'"{visible(context)}" never occurs'
+    if corpus.settings.lossy:
+        return f'"{visible(context)}" occurs fewer than {corpus.settings.min_count} times, so it has no row.'
     if ending := corpus.seen_ending(context, order=order):
         return f'{unseen}. Its longest ending that occurs is "{visible(ending)}".'
     return f"{unseen}, nor does any ending of it."
@@ -141,7 +145,10 @@ def top(
             no_punctuation=no_punctuation,
             stop_words=stop_words,
         )
-        if not out.show(answer):
+        shown = out.show(answer)
+        if corpus.settings.lossy and (pattern or order not in (None, 1)) and shown < (top or shown + 1):
+            say(f"hint: any others occur fewer than {corpus.settings.min_count} times, and were left out of the file.")
+        elif not shown:
             cause = "no n-gram fits --pattern." if pattern else "no n-gram of that length is left. Lower --order."
             why_empty(corpus, cause, where=where)
 

@@ -22,6 +22,12 @@ def build(
     order: Annotated[int, Option(help="The longest stored n-gram, from 1 to 10.")] = 5,
     lowercase: Annotated[bool, Option("--lowercase", help="Count every token in lower case.")] = False,
     holdout: Annotated[float, Option(help="A share of the documents to set aside for evaluate, such as 0.1.")] = 0.0,
+    min_count: Annotated[int, Option(help="Drop n-grams above order 1 that are seen fewer times.")] = 1,
+    counts_only: Annotated[bool, Option("--counts-only", help="Leave out the documents and their positions.")] = False,
+    spark: Annotated[str | None, Option(metavar="MASTER", help="Count on Spark, such as spark://host:7077.")] = None,
+    work_dir: Annotated[
+        str | None, Option(metavar="DIR", help="For --spark: a folder that every machine mounts.")
+    ] = None,
     force: Annotated[bool, Option("--force", help="Replace the luna database that is already there.")] = False,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
@@ -39,6 +45,10 @@ def build(
             order=order,
             lowercase=lowercase,
             holdout=holdout,
+            min_count=min_count,
+            counts_only=counts_only,
+            spark=spark,
+            work_dir=work_dir,
             force=force,
             memory=memory,
             threads=threads,

@@ -31,6 +31,8 @@ def show_receipt(done: str, receipt: Receipt) -> None:
     for name, figure in figures.items():
         unit = f" ({settings.unit}{', lower case' * settings.lowercase})" if name == "tokens" else ""
         say(f"  {name:<10} {figure:>{width},}{unit}")
+    if settings.pruned:
+        say(f"  Above order 1, those seen fewer than {settings.min_count:,} times are counted here, but not kept.")
     for hint in receipt.hints:
         say(f"hint: {hint}")
 

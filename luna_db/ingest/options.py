@@ -1,9 +1,9 @@
 """How to read inputs. Every command that takes text takes these."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from luna_db.errors import LunaError, require_choice
 
@@ -64,3 +64,12 @@ def read_options(reading: Reading, *, a_list: bool = False) -> ReadOptions:
 def is_frame(item: object) -> bool:
     """A table that speaks Arrow. A lone column is an iterable of strings instead."""
     return hasattr(item, "__arrow_c_stream__") and (hasattr(item, "columns") or hasattr(item, "schema"))
+
+
+def is_spark_frame(item: object) -> bool:
+    return type(item).__module__.startswith("pyspark.sql") and hasattr(item, "mapInArrow")
+
+
+def listed_inputs(inputs: Any) -> list[Any]:
+    single = isinstance(inputs, str) or is_frame(inputs) or is_spark_frame(inputs) or not isinstance(inputs, Iterable)
+    return [] if inputs is None else [inputs] if single else list(inputs)

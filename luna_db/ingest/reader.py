@@ -13,10 +13,10 @@ import pyarrow as pa
 
 from luna_db.errors import LunaError
 from luna_db.ingest.documents import Account, Block, to_table
-from luna_db.ingest.files import files
+from luna_db.ingest.files import File, files
 from luna_db.ingest.formats import read_file
 from luna_db.ingest.frames import read_frame
-from luna_db.ingest.options import ReadOptions, is_frame
+from luna_db.ingest.options import ReadOptions, is_frame, listed_inputs
 from luna_db.ingest.plain import NAMED_SPLITS
 
 
@@ -24,8 +24,7 @@ class Reader:
     """`inputs` are paths, data frames or relations; `texts` are the documents themselves."""
 
     def __init__(self, inputs: Any, texts: Any, options: ReadOptions, database: Path | None = None) -> None:
-        single = isinstance(inputs, str | os.PathLike) or is_frame(inputs) or not isinstance(inputs, Iterable)
-        self._inputs = [] if inputs is None else [inputs] if single else list(inputs)
+        self._inputs = listed_inputs(inputs)
         self._texts = [texts] if isinstance(texts, str) else texts
         self._options = options
         self._database = database
@@ -33,19 +32,21 @@ class Reader:
 
     def tables(self, scratch: Path | None = None) -> Iterator[pa.Table]:
         """Tables of `text`, `source` and the input's other columns, in input order."""
+        yield from self.unchecked(scratch)
+        check_accounts(self.accounts, self._options)
+
+    def unchecked(self, scratch: Path | None = None) -> Iterator[pa.Table]:
+        """`tables`, for a reader that has only a part of the inputs."""
         for account, blocks in self._sources(scratch):
             self.accounts.append(account)
             for block in blocks:
                 if len(table := to_table(block, account)):
                     yield table
-        self._check_options_applied()
-        if not any(account.kept for account in self.accounts):
-            raise LunaError("the input has no documents: it is empty, or holds only blank rows. Give some text.")
 
     def _sources(self, scratch: Path | None) -> Iterator[tuple[Account, Iterable[Block]]]:
         for item in self._inputs:
-            if isinstance(item, str | os.PathLike):
-                for file in files(item, self._database, scratch):
+            if isinstance(item, str | os.PathLike | File):
+                for file in [item] if isinstance(item, File) else files(item, self._database, scratch):
                     account = Account(file.name, passed_over=file.passed_over)
                     yield account, () if file.passed_over else read_file(file, self._options, account)
             elif is_frame(item):
@@ -57,18 +58,21 @@ class Reader:
         elif self._texts is not None:
             yield Account(None, "strings"), _string_blocks(self._texts)
 
-    def _check_options_applied(self) -> None:
-        """An option that had no effect is probably a mistake, and would give the wrong documents."""
-        split = self._options.split
-        if split and not any(account.read_as.startswith("text") for account in self.accounts):
-            raise LunaError("--split is for plain text, and no input is. In a table, each row is a document.")
-        if split and split.strip() not in NAMED_SPLITS and not any(account.separators for account in self.accounts):
-            raise LunaError(f"no line of the input is {split}. Give --split line, paragraph, file or a separator line.")
-        if self._options.text_columns and not any(", text in " in account.read_as for account in self.accounts):
-            raise LunaError(
-                "--text-column is for tables, and no input was read as one. Check the column's name, "
-                "or name the format with --input-format."
-            )
+
+def check_accounts(accounts: list[Account], options: ReadOptions) -> None:
+    """An option that had no effect is probably a mistake, and would give the wrong documents."""
+    split = options.split
+    if split and not any(account.read_as.startswith("text") for account in accounts):
+        raise LunaError("--split is for plain text, and no input is. In a table, each row is a document.")
+    if split and split.strip() not in NAMED_SPLITS and not any(account.separators for account in accounts):
+        raise LunaError(f"no line of the input is {split}. Give --split line, paragraph, file or a separator line.")
+    if options.text_columns and not any(", text in " in account.read_as for account in accounts):
+        raise LunaError(
+            "--text-column is for tables, and no input was read as one. Check the column's name, "
+            "or name the format with --input-format."
+        )
+    if not any(account.kept for account in accounts):
+        raise LunaError("the input has no documents: it is empty, or holds only blank rows. Give some text.")
 
 
 def _string_blocks(texts: Iterable[Any]) -> Iterator[Block]:

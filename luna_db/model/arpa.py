@@ -4,7 +4,6 @@ The tables stream past in stretches, so memory does not grow with the model. An 
 that of its ending, which lies anywhere in the order below: DuckDB joins the two, and spills if it must.
 """
 
-import glob
 import gzip
 import re
 from collections.abc import Iterator
@@ -24,7 +23,7 @@ from luna_db.model.levels import Ints
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.settings import BOUNDARY
 from luna_db.store.jobs import Job, Jobs, Progress
-from luna_db.store.statements import literal, statement
+from luna_db.store.statements import parquet, statement
 from luna_db.store.workspace import replacing
 
 CHUNK = 245_760
@@ -117,7 +116,7 @@ class _Writer:
 
     def _endings(self, n: int) -> Iterator[Floats]:
         same = " AND ".join(f"endings.w{place} = ngrams.w{place + 1}" for place in range(1, n))
-        query = statement("model/endings", n=n, same_ids=same, file=literal(glob.escape(str(self._file(n - 1)))))
+        query = statement("model/endings", n=n, same_ids=same, endings=parquet([self._file(n - 1)]))
         with self.counts.session.sibling().relation(query).to_arrow_reader(self._chunk) as batches:
             yield from (batch.column(0).to_numpy() for batch in batches)
 

@@ -42,7 +42,7 @@ class Counts:
     @cached_property
     def _count_type(self) -> str:
         """The narrowest type that holds the sum of all the counts of a table, twice over."""
-        documents = self.session.value("SELECT count(*) FROM documents")
+        documents = self.session.value("SELECT documents FROM _luna.settings")
         return "INTEGER" if self.tokens + documents < 2**30 else "BIGINT"
 
     @cached_property
@@ -172,5 +172,5 @@ def _starts(contexts: Level, counts: Ints) -> Ints:
 
     Both tables have the same sort order, and a row's counts add up to the count of its context.
     """
-    continued = contexts.counts if contexts.order == 1 else contexts.counts * (contexts.ids != BOUNDARY)
+    continued = contexts.counts if contexts.order == 1 else contexts.counts * (contexts.ids > BOUNDARY)
     return running_totals(counts).searchsorted(running_totals(continued)).astype(counts.dtype)

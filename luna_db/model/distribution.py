@@ -10,6 +10,7 @@ from luna_db.model.counts import Counts
 from luna_db.model.draw import Wheel, mixture_wheel
 from luna_db.model.levels import Ints
 from luna_db.model.smoothing import Floats, Smoother
+from luna_db.settings import RARE
 
 _CACHED_CELLS = 10_000_000
 
@@ -64,7 +65,8 @@ class Distributions:
         if (layer := self._layers.get(context)) is None:
             row, smoother = self._counts.row(context), self._smoother
             if len(row.ids):
-                layer = _Layer(row.ids, smoother.own(row, 0, slice(None)), float(smoother.backoff(row, 0)))
+                kept = slice(int(row.ids[0] == RARE), None)
+                layer = _Layer(row.ids[kept], smoother.own(row, 0, kept), float(smoother.backoff(row, 0)))
             else:
                 layer = _Layer(row.ids, np.zeros(0), smoother.unseen_backoff)
             if self._cells > _CACHED_CELLS + smoother.outcomes:

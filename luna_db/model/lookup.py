@@ -10,21 +10,29 @@ from duckdb import DuckDBPyRelation
 from luna_db.model.counts import Counts
 from luna_db.model.distribution import Distributions
 from luna_db.model.draw import ranked
+from luna_db.model.levels import Ints
 from luna_db.model.smoothing import Smoother
 from luna_db.model.vocabulary import Tokens
-from luna_db.settings import BOUNDARY, UNKNOWN
+from luna_db.settings import BOUNDARY, RARE, UNKNOWN
 
 ROW_COLUMNS = {"token": "VARCHAR", "count": "BIGINT", "probability": "DOUBLE"}
 
 
 def next_row(counts: Counts, context: Tokens, top: int) -> DuckDBPyRelation:
-    if len(context) >= counts.settings.order:
+    if len(context) >= counts.settings.answered_order:
+        counts.settings.require_text("a context that is as long as the stored order")
         return counts.session.relation("FROM _luna_next(?::VARCHAR[]) LIMIT ?", [list(context), top or None])
     row = counts.row(counts.vocabulary.ids(context))
-    best = ranked(row.ids, row.counts, top)
-    tokens = counts.vocabulary.tokens(row.ids[best])
-    found = row.counts[best]
+    best = ranked(row.ids, np.where(row.ids == RARE, 0, row.counts), top)
+    tokens, found = _spelled(counts, row.ids[best]), row.counts[best]
     return counts.session.table(ROW_COLUMNS, tokens, found.tolist(), (found / max(row.counts.sum(), 1)).tolist())
+
+
+def _spelled(counts: Counts, ids: Ints) -> list[str | None]:
+    tokens = counts.vocabulary.tokens(ids.clip(BOUNDARY))
+    for place in np.flatnonzero(ids < BOUNDARY):
+        tokens[place] = "⟨unknown⟩" if ids[place] == UNKNOWN else "⟨rare⟩"
+    return tokens
 
 
 def smoothed_row(counts: Counts, smoother: Smoother, context: Tokens, top: int) -> DuckDBPyRelation:
@@ -32,13 +40,13 @@ def smoothed_row(counts: Counts, smoother: Smoother, context: Tokens, top: int) 
     context_ids = counts.vocabulary.ids(context)
     probabilities = Distributions(counts, smoother).dense(context_ids)
     row, found = counts.row(context_ids), np.zeros(counts.width, np.int64)
-    found[row.ids] = row.counts
+    found[row.ids[row.ids != RARE]] = row.counts[row.ids != RARE]
     ids = np.append(np.arange(counts.width - 1), UNKNOWN)
     best = ids[ranked(ids, probabilities, top)]
-    tokens = counts.vocabulary.tokens(best.clip(BOUNDARY))
-    for place in np.flatnonzero(best == UNKNOWN):
-        tokens[place] = "⟨unknown⟩"
-    return counts.session.table(ROW_COLUMNS, tokens, found[best].tolist(), probabilities[best].tolist())
+    # Where cells were pruned, a missing one may have had a count.
+    pruned = RARE in row.ids[:1] or (counts.settings.pruned and not len(row.ids) and UNKNOWN not in context_ids)
+    shown = np.ma.masked_array(found[best], pruned & (found[best] == 0) & (best != UNKNOWN))
+    return counts.session.table(ROW_COLUMNS, _spelled(counts, best), shown.tolist(), probabilities[best].tolist())
 
 
 def seen_ending(counts: Counts, context: Tokens) -> Tokens:

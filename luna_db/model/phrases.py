@@ -30,10 +30,18 @@ def count_phrases(counts: Counts, phrases: list[str]) -> DuckDBPyRelation:
         # A longer phrase is looked for only if its opening occurs.
         if len(chosen := np.flatnonzero(lengths.clip(max=order) == n)):
             found[chosen] = counts.of(ids[offsets[chosen, None] + np.arange(n)])
-    longer = np.flatnonzero((lengths > order) & (found > 0))
-    found[longer] = _past_the_order(counts, [phrases[number] for number in longer])
-    rates = (found * 1e6 / counts.tokens).tolist() if counts.tokens else [None] * len(phrases)
-    return counts.session.table(_COLUMNS, phrases, found.tolist(), rates)
+    settings = counts.settings
+    doubtful = (lengths > 1) & (found == 0) & settings.pruned
+    traced = np.flatnonzero(((lengths > order) & (found > 0)) | (doubtful & (not settings.counts_only)))
+    if len(traced):
+        settings.require_text(f'"{phrases[traced[0]][:60]}" is longer than the stored order, so it')
+        found[traced] = _from_positions(counts, [phrases[number] for number in traced])
+    known = np.ma.masked_array(found, doubtful & settings.lossy)
+    rates = (known * 1e6 / counts.tokens).tolist() if counts.tokens else [None] * len(phrases)
+    if not settings.lossy:
+        return counts.session.table(_COLUMNS, phrases, known.tolist(), rates)
+    limits = [settings.min_count if rare else None for rare in doubtful.tolist()]
+    return counts.session.table(_COLUMNS | {"fewer_than": "BIGINT"}, phrases, known.tolist(), rates, limits)
 
 
 def _as_ids(counts: Counts, phrases: list[str]) -> tuple[Ints, Ints]:
@@ -53,8 +61,8 @@ def listed_ids(counts: Counts, token_lists: list[list[str]]) -> tuple[Ints, Ints
     return ids, running_totals(np.array(list(map(len, token_lists)), np.int64))
 
 
-def _past_the_order(counts: Counts, phrases: list[str]) -> list[int]:
+def _from_positions(counts: Counts, phrases: list[str]) -> list[int]:
     if len(phrases) > _FEW_LONG:
         return [count for (count,) in counts.session.rows("SELECT count FROM phrase_counts(?)", [phrases])]
-    token_lists = counts.vocabulary.tokenize_all(phrases) if phrases else []
+    token_lists = counts.vocabulary.tokenize_all(phrases)
     return [counts.session.value("SELECT count(*) FROM _luna_matches(?::VARCHAR[])", [each]) for each in token_lists]

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luna_db.model.levels import Ints, Level
+from luna_db.settings import RARE
 
 SMOOTHERS = ("none", "add-k", "witten-bell", "stupid-backoff", "kneser-ney")
 STUPID_PENALTY = 0.4
@@ -102,6 +103,11 @@ class Smoother:
         def work_out() -> tuple[Ints, Floats]:
             adjusted = self._adjusted(level)
             totals, freed = level.row_sums(adjusted), level.row_sums(self._discount(level, adjusted))
+            # A pruned n-gram gives up its whole count. Such a cell comes first in its row.
+            if len(rare := np.flatnonzero(level.ids == RARE)):
+                freed[level.starts.searchsorted(rare, "right") - 1] += adjusted[rare] - self._discount(
+                    level, adjusted[rare]
+                )
             return totals, np.divide(freed, totals, out=freed, where=totals > 0)
 
         return level.remembered(("kneser-ney", level.order == self.order), work_out)

@@ -118,12 +118,13 @@ class Database(Session):
 
     def _transaction(self, query: str, values: Values) -> DuckDBPyRelation:
         self.macros.provide(query)
-        before = self.rows(_FINGERPRINT)
+        fingerprint = "FROM _luna.settings" if self.settings.counts_only else _FINGERPRINT
+        before = self.rows(fingerprint)
         self.run("BEGIN")
         try:
             answer = self._answer(query, values).materialize()
             try:
-                unchanged = self.rows(_FINGERPRINT) == before
+                unchanged = self.rows(fingerprint) == before
             except (duckdb.CatalogException, duckdb.BinderException):
                 unchanged = False
             if not unchanged:

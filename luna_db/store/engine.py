@@ -133,6 +133,8 @@ def explain(error: Exception) -> LunaError:
         return LunaError("the disk is full. Free some space and try again; nothing was changed.")
     if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
         return LunaError("out of memory. Allow more with --memory, or use fewer --threads; nothing was changed.")
+    if "Build the file again" in message:
+        return LunaError(message.removeprefix("Invalid Input Error: "))
     if "Corrupt database file" in message or "Could not read enough bytes" in message:
         return LunaError("the database is damaged. Restore it from a copy, or delete it and build again.")
     if isinstance(error, OSError) and error.filename:

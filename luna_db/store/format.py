@@ -13,7 +13,9 @@ from luna_db.version import VERSION
 FORMAT_VERSION = 1
 
 
-def write_settings(connection: DuckDBPyConnection, settings: Settings, last_doc_id: int, held_out: int) -> None:
+def write_settings(
+    connection: DuckDBPyConnection, settings: Settings, last_doc_id: int, documents: int, held_out: int
+) -> None:
     connection.execute(
         statement("build/settings"),
         {
@@ -24,7 +26,10 @@ def write_settings(connection: DuckDBPyConnection, settings: Settings, last_doc_
             "lowercase": bool(settings.lowercase),
             "last_doc_id": last_doc_id,
             "holdout": float(settings.holdout),
+            "documents": documents,
             "holdout_documents": held_out,
+            "min_count": int(settings.min_count),
+            "counts_only": bool(settings.counts_only),
         },
     )
 
@@ -43,7 +48,9 @@ def read_settings(connection: DuckDBPyConnection, path: Path, catalog: str | Non
         (values,) = cursor.fetchall()
         row = dict(zip(columns, values, strict=True))
         if row["format_version"] <= FORMAT_VERSION:
-            return Settings(row["unit"], row["ngram_order"], row["lowercase"], row["holdout"])
+            return Settings(
+                *(row[name] for name in ("unit", "ngram_order", "lowercase", "holdout", "min_count", "counts_only"))
+            )
     except (ValueError, KeyError, TypeError, LunaError) as error:
         raise LunaError(f"{path} is damaged: its settings are unreadable. Restore it from a copy.") from error
     raise LunaError(

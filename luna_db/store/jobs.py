@@ -25,6 +25,7 @@ def query(text: str, values: Values = None) -> Job[Any]:
 class Jobs:
     def __init__(self, session: Session, progress: Progress | None) -> None:
         self.settings = session.settings
+        self.room = session.room
         self.progress: Progress = progress or (lambda step, done, total: None)
         self.threads: int = session.value("SELECT current_setting('threads')")
         self._sessions = [session.sibling() for _ in range(self.threads)]

@@ -25,9 +25,14 @@ def names() -> frozenset[str]:
 
 def definition(name: str, settings: Settings) -> str:
     file = f"{name}.{settings.unit}" if name in _BY_UNIT else name
+    if settings.lossy and name == "phrase_count":
+        file += ".lossy"
     return statement(
         f"macros/{file}",
         order=settings.order,
+        answered=settings.answered_order,
+        least_known=settings.min_count if settings.lossy else 1,
+        least_pair=max(settings.min_count if settings.lossy else 1, 2),
         holdout=float(settings.holdout),
         fold="lower" if settings.lowercase else "",
         straight="_luna_straight" if settings.unit == "word" else "",
@@ -35,7 +40,7 @@ def definition(name: str, settings: Settings) -> str:
         spaced=str(settings.spaced).lower(),
         seed_widths=[1, 2, 3, 4, 8] if settings.spaced else [1, 2, 3, 4, 8, 16, 32],
         between_tokens="' '" if settings.spaced else "''",
-        after_first=numbered("w#", range(2, settings.order + 2)),
+        after_first=numbered("w#", range(2, settings.answered_order + 2)),
         context_ids=numbered("coalesce(max(id) FILTER (place = #), -2) AS c#", settings.orders),
         context_columns=numbered("c#", settings.orders),
     )

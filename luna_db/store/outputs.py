@@ -27,5 +27,5 @@ def _what_is_at(path: Path, database: Database, inputs: Iterable[Path]) -> str |
         if file.read(14)[8:].startswith(b"DUCK") and path.stat().st_size % 4096 == 0:
             return "a database"
     # Sources are stored as they were typed, perhaps in another folder, so the name alone must decide.
-    built_from = "SELECT count(*) FROM (SELECT DISTINCT source FROM documents) WHERE parse_filename(source) IN (?, ?)"
+    built_from = "SELECT count(*) FROM _luna.sources WHERE parse_filename(source) IN (?, ?)"
     return "named like an input of this corpus" if database.value(built_from, [path.name, real.name]) else None

@@ -3,6 +3,7 @@
 A blank takes a name or a column list that the code generates, never a user's text.
 """
 
+import glob
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -35,6 +36,11 @@ def identifier(name: str) -> str:
 def literal(text: str) -> str:
     """Quote text for the few statements, such as COMMENT, that take no bound values."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def parquet(files: Iterable[object]) -> str:
+    """SQL that reads some Parquet files, whatever their names look like."""
+    return f"read_parquet([{', '.join(literal(glob.escape(str(file))) for file in files)}], hive_partitioning = false)"
 
 
 def header(text: str) -> tuple[str, dict[str, str]]:

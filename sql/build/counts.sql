@@ -1,9 +1,7 @@
 -- _luna.counts_n: one row per distinct n-gram, sorted by its ids.
 -- Id 0 is a document's start in the first column and its end in the last.
 -- The windows that begin with one n-gram are a run of sorted rows, so its count is the run's length.
-CREATE TABLE _luna.counts_${n} (${id_columns}, count BIGINT NOT NULL USING COMPRESSION bitpacking);
-
-INSERT INTO _luna.counts_${n}
+INSERT INTO ${whole}counts_${n}
 WITH marked AS (
     SELECT ${keys}, seen, coalesce(${next_row_differs}, true) AS ends_run
     FROM memory.runs

@@ -1,20 +1,18 @@
 -- _luna.orders: the row of one order.
 INSERT INTO _luna.orders
-WITH notable AS (
-    -- Nearly every long n-gram is seen once, inside a document. Those are found by subtraction.
-    SELECT least(count, 5) AS k, w1 <> 0 AND w${n} <> 0 AS inside, count(*) AS ngrams, sum(count) AS occurrences
-    FROM _luna.counts_${n}
-    WHERE count > 1 OR w1 = 0 OR w${n} = 0
-    GROUP BY ALL
+WITH notable AS MATERIALIZED (
+    ${notable}
 ),
 ordinary AS (
-    SELECT (SELECT count(*) FROM _luna.counts_${n}) - coalesce(sum(ngrams), 0) AS ngrams FROM notable
+    SELECT sum(CASE kind WHEN 'all' THEN ngrams WHEN 'raw' THEN -ngrams END) AS ngrams FROM notable
 ),
 raw AS (
-    FROM notable UNION ALL SELECT 1, true, ngrams, ngrams FROM ordinary
+    SELECT k, inside, ngrams, occurrences FROM notable WHERE kind = 'raw'
+    UNION ALL
+    SELECT 1, true, ngrams, ngrams FROM ordinary
 ),
 continued AS (
-    SELECT least(continuations, 5) AS k, count(*) AS ngrams FROM ${repeats} GROUP BY ALL
+    SELECT k, ngrams FROM notable WHERE kind = 'continued'
     UNION ALL
     SELECT k, ngrams FROM raw WHERE k = 1
 ),

@@ -5,9 +5,10 @@ CREATE TABLE _luna.orders (
     total BIGINT,
     distinct_ngrams BIGINT,
     singletons BIGINT,
+    -- The rows of its table, after any pruning.
+    cells BIGINT,
     -- With boundaries, as a model counts them: how many n-grams have a count of 1, 2, 3 and 4,
     -- and how many have such a continuation count. Kneser-Ney's discounts come from these.
-    cells BIGINT,
     counts_of_counts BIGINT[],
     counts_of_continuations BIGINT[]
 );

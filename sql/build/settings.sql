@@ -8,4 +8,7 @@ SELECT $format_version::INTEGER AS format_version,
        $lowercase::BOOLEAN AS lowercase,
        $last_doc_id::BIGINT AS last_doc_id,
        $holdout::DOUBLE AS holdout,
-       $holdout_documents::BIGINT AS holdout_documents;
+       $documents::BIGINT AS documents,
+       $holdout_documents::BIGINT AS holdout_documents,
+       $min_count::BIGINT AS min_count,
+       $counts_only::BOOLEAN AS counts_only;

@@ -5,7 +5,5 @@ CREATE TABLE _luna.types (id INTEGER, token VARCHAR USING COMPRESSION uncompress
 INSERT INTO _luna.types
 SELECT id, token, count, documents
 FROM memory.dictionary
-JOIN _luna.counts_1 ON w1 = id
+JOIN ${whole}counts_1 ON w1 = id
 ORDER BY id;
-
-DROP TABLE memory.dictionary;

@@ -4,7 +4,7 @@
 WITH slid AS (
     -- OVER () streams in stored order, many times faster than PARTITION BY doc_id ORDER BY position.
     SELECT rowid - row_number() OVER () AS drift, id AS w1 ${ahead}
-    FROM _luna.positions
+    FROM ${text}positions
     WHERE rowid >= $start AND rowid < $stop
 )
 SELECT ${keys}

@@ -7,8 +7,8 @@ FROM query(format(
          unwanted AS (SELECT id FROM _luna.types WHERE _luna_is_unwanted(token, {2}, {3}))
     SELECT [*COLUMNS('^w')] AS ids, count
     FROM ($$
-    || CASE WHEN n <= ${order} AND condition IS NULL
-       THEN 'FROM _luna.counts_{4} WHERE w1 <> 0 AND w{4} <> 0 {6}'
+    || CASE WHEN n <= ${answered} AND condition IS NULL
+       THEN 'FROM _luna.counts_{4} WHERE w1 <> 0 AND w{4} > 0 {6}'
        ELSE $$SELECT COLUMNS('^w'), count(*) AS count
               FROM _luna_windows({4})
               WHERE least(*COLUMNS('^w')) > 0 AND ({5} IS NULL OR doc_id IN (SELECT doc_id FROM _luna_chosen({5}))) {6}

@@ -6,9 +6,9 @@ FROM _luna_selection(condition)
 LEFT JOIN (
     SELECT id, sum(at_end) AS at_end, sum(at_start) AS at_start
     FROM (
-        SELECT c1 + id AS id, (id = 0)::INTEGER * count AS at_end, (c1 = 0)::INTEGER * count AS at_start
-        FROM _luna.cells
-        WHERE n = 2 AND _luna_from_bigrams(reach, condition) AND least(c1, id) = 0
+        SELECT w1 + w2 AS id, (w2 = 0)::INTEGER * count AS at_end, (w1 = 0)::INTEGER * count AS at_start
+        FROM _luna.edges
+        WHERE _luna_from_bigrams(reach, condition)
         UNION ALL
         SELECT id, greatest(reach - (start + tokens - positions.rowid), 0) AS at_end, greatest(reach - (positions.rowid - start - 1), 0) AS at_start
         FROM _luna.positions

@@ -2,7 +2,7 @@
 CREATE MACRO _luna_pairs(word_text, reach, condition) AS TABLE
 SELECT c1 AS w1, id AS w2, count
 FROM _luna.cells
-WHERE n = 2 AND _luna_from_bigrams(reach, condition) AND c1 <> 0 AND id <> 0 AND (word_text IS NULL OR _luna_id(word_text) IN (c1, id))
+WHERE n = 2 AND _luna_from_bigrams(reach, condition) AND c1 <> 0 AND id > 0 AND (word_text IS NULL OR _luna_id(word_text) IN (c1, id))
 UNION ALL
 SELECT w1, w2, count(*)
 FROM (

@@ -1,7 +1,7 @@
 -- collocations: One row per pair of tokens at most window_size apart, strongest first: first, second, count, pmi, npmi,
 -- log_likelihood, t_score, log_dice. Given a word, the pairs that hold it. sort names count or one of the measures.
 CREATE MACRO collocations(
-    word_text := NULL, window_size := 1, min_count := 2, sort := 'log_likelihood', condition := NULL,
+    word_text := NULL, window_size := 1, min_count := ${least_pair}, sort := 'log_likelihood', condition := NULL,
     no_punctuation := false, stop_words := NULL
 ) AS TABLE
 SELECT one.token AS first, other.token AS second, measured.count, pmi, npmi, log_likelihood, t_score, log_dice
@@ -12,7 +12,7 @@ FROM (
            (count - f1 * f2 / pairs) / sqrt(count) AS t_score,
            14 + log2(2 * count / (f1 + f2)) AS log_dice
     FROM _luna_association(word_text, window_size, condition)
-    WHERE count >= min_count
+    WHERE count >= _luna_needs(min_count)
 ) AS measured
 JOIN _luna_partners(word_text, no_punctuation, stop_words) AS one ON one.id = w1
 JOIN _luna_partners(word_text, no_punctuation, stop_words) AS other ON other.id = w2

@@ -1,7 +1,7 @@
 -- corpus_info: One row that describes the file: documents, tokens, types, unit, ngram_order, lowercase,
--- ngrams (the distinct n-grams of each order), holdout_documents and format_version.
+-- ngrams (the distinct n-grams of each order), holdout_documents, min_count, counts_only and format_version.
 CREATE MACRO corpus_info() AS TABLE
-SELECT (SELECT count(*) FROM documents) AS documents,
+SELECT settings.documents,
        unigrams.total AS tokens,
        unigrams.distinct_ngrams AS types,
        unit,
@@ -9,6 +9,8 @@ SELECT (SELECT count(*) FROM documents) AS documents,
        lowercase,
        (SELECT list(distinct_ngrams ORDER BY ngram_order) FROM _luna.orders) AS ngrams,
        holdout_documents,
+       min_count,
+       counts_only,
        format_version
 FROM _luna.settings, _luna.orders AS unigrams
 WHERE unigrams.ngram_order = 1;

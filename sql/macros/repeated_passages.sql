@@ -12,7 +12,7 @@ FROM (
         SELECT doc_id, slot, w1, hash(*COLUMNS('^w([2-9]|[1-9][0-9]+)$')) AS key
         FROM _luna_windows(min_length + 1)
         -- Its first stored n-gram must repeat. Inside CASE, the planner cannot choose to hash the corpus instead.
-        WHERE CASE WHEN hash(${after_first}) IN (SELECT hash(*COLUMNS('^w')) FROM _luna.counts_${order} WHERE count > 1)
+        WHERE CASE WHEN hash(${after_first}) IN (SELECT hash(*COLUMNS('^w')) FROM _luna.counts_${answered} WHERE count > 1)
                    THEN least(*COLUMNS('^w([2-9]|[1-9][0-9]+)$')) > 0 END
           AND CASE WHEN w2 = w8 THEN array_slice([*COLUMNS('^w')], 2, -7) <> array_slice([*COLUMNS('^w')], 8, -1) ELSE true END
     )

@@ -7,7 +7,7 @@ cells AS (
     FROM _luna.counts_2 AS pairs
     JOIN chosen ON id = w1
     WHERE w2 IN (SELECT id FROM chosen) OR w2 IN (
-        SELECT min_by(w2, (-count, w2 = 0, w2)) FROM _luna.counts_2 WHERE w1 IN (SELECT id FROM chosen) GROUP BY w1
+        SELECT min_by(w2, (-count, w2 = 0, w2)) FROM _luna.counts_2 WHERE w1 IN (SELECT id FROM chosen) AND w2 >= 0 GROUP BY w1
     )
 )
 SELECT context, token, probability

@@ -1,4 +1,5 @@
 -- ngrams_n: One row per distinct ${n}-gram. None crosses from one document to the next.
+-- If the file was built with --min-count, rarer ones above order 1 have no row.
 --   w#: Token # of the n-gram.
 --   count: How often the n-gram occurs.
 CREATE VIEW ${name} AS

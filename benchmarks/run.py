@@ -1,0 +1,60 @@
+"""Time luna-db beside its peers, and say which targets hold.
+
+python benchmarks/run.py TRAIN.txt HELDOUT.txt KOREAN.txt [--only PART]
+
+Each file has a document on each line. The peers: KenLM's programs on PATH, and
+`pip install kenlm markovify scikit-learn tokengrams`. The part `spark` runs only when it is named.
+"""
+
+import argparse
+import multiprocessing
+import tempfile
+from pathlib import Path
+
+import building
+import lookups
+import model
+import scale
+import survey
+from bench import Bench
+
+PARTS = {
+    "building": building.building,
+    "korean": building.korean,
+    "bytes": building.byte_bigrams,
+    "scoring": model.scoring,
+    "sampling": model.sampling,
+    "smoothed": model.smoothed,
+    "lookups": lookups.lookups,
+    "tfidf": lookups.tfidf,
+    "commands": lookups.commands,
+    "features": survey.features,
+    "shapes": survey.shapes,
+    "scale": scale.gigabyte,
+    "spark": scale.spark,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("train", "heldout", "korean"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--folder", type=Path, help="keep generated files here, for the next run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.train, options.heldout, options.korean, options.folder or Path(scratch), options.rounds)
+        bench.verdicts.write_text("")
+        for name in options.only or list(PARTS)[:-1]:
+            print(f"\n== {name}: {PARTS[name].__doc__}", flush=True)
+            # A process each, because a child's peak memory starts from its parent's.
+            (part := multiprocessing.Process(target=PARTS[name], args=(bench,))).start()
+            part.join()
+            if part.exitcode:
+                bench.say(f"FAILED  {name}")
+        print(f"\n== Targets\n{bench.verdicts.read_text()}")
+
+
+if __name__ == "__main__":
+    main()
