@@ -7,7 +7,7 @@ from luna_db.errors import LunaError, require_choice, require_count
 UNITS = ("word", "whitespace", "char", "byte")
 MAX_ORDER = 10
 # The longest n-gram that is listed from positions. Each of its tokens is a column of a query.
-LONGEST_WINDOW = 1000
+LONGEST_WINDOW = 200
 
 # One id marks both ends of a document: the start in a context, the end as a next token.
 # Tokens are numbered from 1 in the order of their text.

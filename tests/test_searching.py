@@ -205,3 +205,13 @@ def test_a_list_from_a_spreadsheet_never_loses_its_first_row(stories):
         stories.count(file="bare.csv")
     for answer in (stories.count(file="bare.csv", header=False), stories.count(file="headed.csv")):
         assert [row[0] for row in answer.fetchall()] == ["Lily", "Luna"]
+
+
+def test_one_long_document_is_not_copied_for_each_occurrence():
+    corpus = Corpus.from_texts(["é that " * 17_000], order=1, memory="400MB")
+    for options in ({}, {"substring": True}):
+        assert corpus.find("that é", top=0, width=2, **options).aggregate("count(*), min(#2), max(#4)").fetchall() == [
+            (16_999, "é ", " t")
+        ]
+    for copies in (1, 201):
+        assert corpus.count(["that é t"] * copies, substring=True).fetchall()[0][1] == 16_999

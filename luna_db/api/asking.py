@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Unpack
 
 from duckdb import DuckDBPyRelation
@@ -111,7 +112,8 @@ class Asking(Core):
                 raise LunaError(f"--pattern has a length of {length}, and --order is {order}. Leave out --order.")
         elif ignore_case:
             raise LunaError("--ignore-case is for --pattern. To merge letter cases, build with --lowercase.")
-        return self._macro(
+        listing = partial(
+            self._macro,
             "top_ngrams",
             int(order or 1),
             top=limit(top),
@@ -121,6 +123,12 @@ class Asking(Core):
             no_punctuation=bool(no_punctuation),
             stop_words=self._stop_words(stop_words),
         )
+        if top and pattern is None and (order or 1) > self.settings.answered_order:
+            # Counting only the n-grams that can repeat is far quicker, and in a large corpus they fill the list.
+            for least in (8, 2):
+                if len(repeated := listing(min_count=least).materialize()) == top:
+                    return repeated
+        return listing()
 
     @explained()
     def find(

@@ -1,7 +1,7 @@
 """Write a Kneser-Ney model in the ARPA format, for KenLM and speech decoders.
 
 The tables stream past in stretches, so memory does not grow with the model. An n-gram's probability builds on
-that of its ending, which lies anywhere in the order below: DuckDB joins the two, and spills if it must.
+that of its ending, which lies anywhere in the order below: each stretch is joined to a scan of that order.
 """
 
 import gzip
@@ -23,10 +23,11 @@ from luna_db.model.levels import Ints
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.settings import BOUNDARY
 from luna_db.store.jobs import Job, Jobs, Progress
-from luna_db.store.statements import parquet, statement
+from luna_db.store.statements import id_columns, parquet
 from luna_db.store.workspace import replacing
 
 CHUNK = 245_760
+_STRETCH = 20_000_000
 # Whitespace and controls would end a word, and KenLM reserves a few words. An escape is itself escaped.
 _ESCAPED = re.compile(r"[\s\0-\x1f\x7f]|<(?=U\+[0-9A-F]{4}>)|^<(?=(?:/?s|unk|UNK)>\Z)")
 
@@ -86,7 +87,7 @@ class _Writer:
             # The boundary's cell is the end when it is predicted, and the start when it is a context.
             weights = None if weights is None else np.concatenate([[1], weights[1:], [1], weights[:1]])
             probabilities, ids = np.append(self._unigrams, 1e-99), np.arange(len(self._words))
-            for part in (np.s_[low : low + self._chunk] for low in range(0, len(ids), self._chunk)):
+            for part in self._chunks(len(ids)):
                 yield partial(self._lines, probabilities[part], [ids[part]], None if weights is None else weights[part])
             return
         for columns, probabilities in self._probabilities(n):
@@ -100,25 +101,32 @@ class _Writer:
 
     def _probabilities(self, n: int) -> Iterator[tuple[list[Ints], Floats]]:
         smoother, session = self._smoother, self.counts.session
-        lower = _Tap(self._endings(n)) if n > 2 else None
         schema = pa.schema([*((f"w{place}", pa.int32()) for place in range(1, n + 1)), ("probability", pa.float64())])
         with pq.ParquetWriter(self._file(n), schema, compression="none", use_dictionary=False) as kept:
-            for contexts, level in self.counts.stretches(n, self._chunk, session):
+            for contexts, level in self.counts.stretches(n, min(session.room // 300, _STRETCH), session):
                 cells = np.flatnonzero(level.ids >= 0)
                 rows = np.arange(len(level.sizes)).repeat(level.sizes).take(cells)
                 columns = [column.take(cells) for column in (*contexts, level.ids)]
-                endings = lower.take(len(cells)) if lower else self._unigrams.take(columns[-1])
+                endings = self._endings(columns[1:]) if n > 2 else self._unigrams.take(columns[-1])
                 found = smoother.blend(smoother.own(level, rows, cells), smoother.backoff(level, rows), endings)
                 if n < self.order:
                     kept.write_table(pa.table([*columns, found], schema=schema))
-                yield columns, found
+                for part in self._chunks(len(found)):
+                    yield [column[part] for column in columns], found[part]
         self._file(n - 1).unlink(missing_ok=True)
 
-    def _endings(self, n: int) -> Iterator[Floats]:
-        same = " AND ".join(f"endings.w{place} = ngrams.w{place + 1}" for place in range(1, n))
-        query = statement("model/endings", n=n, same_ids=same, endings=parquet([self._file(n - 1)]))
-        with self.counts.session.sibling().relation(query).to_arrow_reader(self._chunk) as batches:
-            yield from (batch.column(0).to_numpy() for batch in batches)
+    def _endings(self, columns: list[Ints]) -> Floats:
+        """The probabilities of some n-grams of the last section."""
+        n = len(columns)
+        asked = {f"w{place}": column for place, column in enumerate(columns, 1)} | {"row": np.arange(len(columns[0]))}
+        query = f"SELECT row, probability FROM {parquet([self._file(n)])} JOIN _luna_asked USING ({id_columns(n)})"
+        found = self.counts.session.arrays(query, _luna_asked=asked)
+        probabilities = np.empty(len(columns[0]))
+        probabilities[found["row"]] = found["probability"]
+        return probabilities
+
+    def _chunks(self, size: int) -> Iterator[slice]:
+        return (np.s_[low : low + self._chunk] for low in range(0, size, self._chunk))
 
     def _backoffs(self, n: int) -> Iterator[Floats]:
         for _, level in self.counts.stretches(n, self._chunk, self.counts.session):

@@ -80,7 +80,7 @@ class Match:
 
 def is_large(counts: Counts, order: int, tokens: int) -> bool:
     """Whether whole tables would be quicker than rows, counting what earlier jobs have spent."""
-    return counts.worth_loading(order, 10 * order + tokens // 5)
+    return counts.worth_loading(order, 10 * order + tokens // 200)
 
 
 def match(counts: Counts, batch: Batch, order: int, *, whole: bool) -> Iterator[Match]:

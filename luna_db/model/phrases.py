@@ -62,7 +62,7 @@ def listed_ids(counts: Counts, token_lists: list[list[str]]) -> tuple[Ints, Ints
 
 
 def _from_positions(counts: Counts, phrases: list[str]) -> list[int]:
-    if len(phrases) > _FEW_LONG:
+    if len(phrases) > _FEW_LONG or not counts.settings.spaced:
         return [count for (count,) in counts.session.rows("SELECT count FROM phrase_counts(?)", [phrases])]
     token_lists = counts.vocabulary.tokenize_all(phrases)
     return [counts.session.value("SELECT count(*) FROM _luna_matches(?::VARCHAR[])", [each]) for each in token_lists]

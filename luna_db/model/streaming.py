@@ -59,7 +59,7 @@ class Stream:
         size = min(size // 8, SLICE_BYTES) if fits else min(size, 50 * SLICE_BYTES)
 
         def jobs_for_slices() -> Iterator[Job[tuple[list[pa.Table], T]]]:
-            for part in slices(tables, size, soon=fits):
+            for part in slices(tables, size, soon=counts.is_loaded(self.order)):
                 texts = pa.chunked_array([chunk for table in part for chunk in table["text"].chunks]).combine_chunks()
                 whole = is_large(counts, self.order, texts.nbytes // token_bytes)
                 counts.levels(self.order if whole else 1)  # here, so that no two workers both load them

@@ -11,22 +11,26 @@ from duckdb import DuckDBPyConnection
 from luna_db import bundle
 from luna_db.settings import Settings
 from luna_db.store.engine import CATALOG
-from luna_db.store.statements import header, literal, numbered, statement
+from luna_db.store.statements import header, id_columns, literal, numbered, statement
 
-_BY_UNIT = ("_luna_split", "_luna_spelled")
 # Python's `str.isspace`, as the inside of a character class.
 _SPACE = r"\pZ\t-\r\x1c-\x1f\x85"
 
 
 @cache
+def _files() -> frozenset[str]:
+    """A macro that differs between kinds of corpus has a file for each, as in `_luna_split.word.sql`."""
+    return frozenset(path.stem for path in (bundle.SQL / "macros").glob("*.sql"))
+
+
+@cache
 def names() -> frozenset[str]:
-    return frozenset(path.name.split(".")[0] for path in (bundle.SQL / "macros").glob("*.sql"))
+    return frozenset(file.split(".")[0] for file in _files())
 
 
 def definition(name: str, settings: Settings) -> str:
-    file = f"{name}.{settings.unit}" if name in _BY_UNIT else name
-    if settings.lossy and name == "phrase_count":
-        file += ".lossy"
+    kinds = [settings.unit, "spaced" if settings.spaced else "unspaced", *["lossy"] * settings.lossy]
+    file = next((f"{name}.{kind}" for kind in kinds if f"{name}.{kind}" in _files()), name)
     return statement(
         f"macros/{file}",
         order=settings.order,
@@ -40,6 +44,7 @@ def definition(name: str, settings: Settings) -> str:
         spaced=str(settings.spaced).lower(),
         seed_widths=[1, 2, 3, 4, 8] if settings.spaced else [1, 2, 3, 4, 8, 16, 32],
         between_tokens="' '" if settings.spaced else "''",
+        first_ids=id_columns(settings.answered_order),
         after_first=numbered("w#", range(2, settings.answered_order + 2)),
         context_ids=numbered("coalesce(max(id) FILTER (place = #), -2) AS c#", settings.orders),
         context_columns=numbered("c#", settings.orders),

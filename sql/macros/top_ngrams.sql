@@ -3,19 +3,9 @@
 -- Give top := 20 rather than LIMIT 20: it cuts the list before the ids get their text back.
 CREATE MACRO top_ngrams(
     ngram_length := 1, top := NULL, pattern := NULL, ignore_case := false, condition := NULL,
-    no_punctuation := false, stop_words := NULL
+    no_punctuation := false, stop_words := NULL, min_count := 1
 ) AS TABLE
-SELECT string_agg(token, ${between_tokens} ORDER BY place) AS ngram,
-       pieces.count,
-       pieces.count * 1e6 / any_value(total) AS per_million
-FROM (
-    SELECT ids, count, unnest(ids) AS id, generate_subscripts(ids, 1) AS place
-    FROM _luna_commonest(
-        CASE WHEN pattern IS NULL THEN ngram_length ELSE greatest(len(_luna_starred(pattern::VARCHAR, false, 'a')), 1) END,
-        top, pattern, ignore_case, condition, no_punctuation, stop_words
-    )
-) AS pieces
-JOIN _luna.types USING (id)
-CROSS JOIN _luna_total(condition)
-GROUP BY ids, pieces.count
-ORDER BY pieces.count DESC, ids;
+FROM _luna_commonest(
+    CASE WHEN pattern IS NULL THEN ngram_length ELSE greatest(len(_luna_starred(pattern::VARCHAR, false, 'a')), 1) END,
+    top, pattern, ignore_case, condition, no_punctuation, stop_words, min_count
+);
