@@ -59,6 +59,7 @@ def test_huge_counts_do_not_overflow():
     corpus.sql(
         "UPDATE _luna.counts_2 SET count = CASE (w1, w2) WHEN (1, 2) THEN 3 WHEN (1, 3) THEN 1 WHEN (4, 2) THEN 2 "
         "WHEN (4, 3) THEN 14 ELSE [4, 5, 15, 16][w1 + w2] END * 1e9;"
+        "UPDATE _luna.edges SET count = [4, 5, 15, 16][w1 + w2] * 1e9;"
         "UPDATE _luna.types SET count = [4, 5, 15, 16][id] * 1e9",
         write=True,
     )

@@ -5,6 +5,7 @@ Ids follow the order of the tokens' text, which is known only after the last doc
 of documents is numbered on its own and parked on disk, then renumbered as it is written.
 """
 
+import io
 from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -49,7 +50,9 @@ class _Slice:
 
     def park(self, **arrays: NDArray[Any]) -> None:
         for name, array in arrays.items():
-            np.save(self._file(name), array)
+            # Written by numpy itself, a full disk would be an error that does not say so.
+            np.save(saved := io.BytesIO(), array)
+            self._file(name).write_bytes(saved.getbuffer())
 
     def read(self, name: str, *, again: bool = False) -> NDArray[Any]:
         array: NDArray[Any] = np.load(self._file(name))
