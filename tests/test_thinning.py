@@ -113,7 +113,7 @@ print(json.dumps(outcomes))
 
 
 @pytest.mark.parametrize("name", ["counts", "lossy"])
-@pytest.mark.parametrize("python", filter(None, [sys.executable, os.environ.get("LUNA_OLD_DUCKDB_PYTHON")]))
+@pytest.mark.parametrize("python", [*filter(None, [sys.executable, os.environ.get("LUNA_OLD_DUCKDB_PYTHON")])])
 def test_a_bare_client_is_told_too(files, python, name):
     expected = dict.fromkeys(NEED_TEXT, "told") | {f"FROM {macro}": True for macro in NEED_NONE}
     command = [python, "-c", BARE_CLIENT, files[name]]
