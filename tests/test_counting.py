@@ -85,6 +85,7 @@ def large():
 def test_counts_hold_across_row_groups_and_threads(large, threads, ngram_table, monkeypatch):
     documents, expected = large
     monkeypatch.setattr(positions, "SLICE_BYTES", 1_000_000)
+    monkeypatch.setattr(runs, "STRETCH_ROWS", 50_000)
     for order in (5, 2):  # one is sorted whole, and the other tallied first
         with Corpus.from_texts(
             map(" ".join, documents), path=f"{order}.duckdb", order=order, threads=threads
@@ -93,6 +94,8 @@ def test_counts_hold_across_row_groups_and_threads(large, threads, ngram_table, 
             assert groups.fetchall()[0][0] >= 5
             for n in range(1, order + 1):
                 assert ngram_table(corpus, n) == expected[n]
+                stored = f"SELECT COLUMNS('^w') FROM _luna.counts_{n}"
+                assert corpus.sql(stored).to_arrow_table() == corpus.sql(f"{stored} ORDER BY ALL").to_arrow_table()
 
 
 @pytest.mark.parametrize("types", [1, 255, 256, 70_000, 2**22, 2**31 - 1])

@@ -131,4 +131,6 @@ def test_ids_too_wide_for_one_key_are_counted_right(types, order, room, monkeypa
     with Jobs(database, None) as jobs:
         counts.write_counts(jobs, [range(len(stream))], types, Path())
     expected = oracle.ngrams([[0] * (order > 1) + [*document, 0] for document in documents], order)
-    assert database.rows(f"FROM _luna.counts_{order}") == sorted((*gram, count) for gram, count in expected.items())
+    assert database.rows(f"SELECT COLUMNS('^w|count') FROM _luna.counts_{order}") == sorted(
+        (*gram, count) for gram, count in expected.items()
+    )

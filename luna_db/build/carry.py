@@ -10,12 +10,14 @@ from luna_db.store.engine import CATALOG
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
 
-_OUR_TABLES = re.compile(r"settings|sources|published|edges|orders|positions|spans|types|(counts|repeats)_\d+")
+_OUR_NAMES = re.compile(
+    r"labels|cells|settings|sources|published|edges|orders|positions|spans|types|long_counts|(counts|repeats)_\d+"
+)
 
 
 def _is_ours(session: Session, schema: str, name: str) -> bool:
     if schema == "_luna":
-        return bool(_OUR_TABLES.fullmatch(name))
+        return bool(_OUR_NAMES.fullmatch(name))
     return schema == "main" and name in session.settings.text_tables
 
 
@@ -29,7 +31,10 @@ def carry_definitions(session: Session, old: str) -> set[str]:
             session.run(f"DROP {kind} {CATALOG}.main.{identifier(name)}")
         else:
             theirs.add(name)
-    session.run("DROP VIEW IF EXISTS _luna.labels; DROP VIEW IF EXISTS _luna.cells")
+    views = "SELECT view_name FROM duckdb_views() WHERE database_name = ? AND schema_name = '_luna'"
+    for (name,) in session.rows(views, [CATALOG]):
+        if _is_ours(session, "_luna", name):
+            session.run(f"DROP VIEW _luna.{name}")
     for schema, name in _tables(session, CATALOG):
         if _is_ours(session, schema, name):
             session.run(f"DROP TABLE {schema}.{name}")

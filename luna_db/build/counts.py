@@ -1,7 +1,7 @@
 """Count every order's n-grams with one sort.
 
-In: `positions`. Out: `counts_n`, sorted by their ids. Once the windows are sorted, the occurrences of any
-n-gram are one run of rows. If they are too many for memory, they are dealt by first token into parts that fit.
+In: `positions`. Once its windows are sorted, the occurrences of any n-gram are one run of rows, which `runs.py`
+measures. If the windows are too many for memory, they are dealt by first token into parts that fit.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,9 +13,10 @@ import pyarrow as pa
 
 from luna_db.build.keys import Keys
 from luna_db.build.places import places
+from luna_db.build.runs import create_tables, measure_runs
 from luna_db.store.jobs import Job, Jobs, query
 from luna_db.store.session import Session
-from luna_db.store.statements import numbered, statement
+from luna_db.store.statements import id_columns, numbered, statement
 
 # Windows this narrow repeat so often that merging equal ones first is cheaper than sorting them all.
 TALLY_BITS = 48
@@ -23,31 +24,40 @@ TALLY_BITS = 48
 SORT_BYTES = 32
 
 
-def count_table(table: str, n: int) -> str:
-    columns = numbered("w# INTEGER NOT NULL USING COMPRESSION bitpacking", range(1, n + 1))
-    return statement("build/count_table", table=table, id_columns=columns)
-
-
 def write_counts(jobs: Jobs, slices: list[range], types: int, folder: Path) -> None:
-    settings = jobs.settings
-    keys, whole = Keys(settings.order, types), places(settings)["whole"]
-    jobs.run("Sliding the window", "".join(count_table(f"{whole}counts_{n}", n) for n in settings.orders))
-    sort = partial(
-        statement, "build/sorted_tallies" if keys.bits <= TALLY_BITS else "build/sorted", keys=keys.columns()
-    )
+    keys = Keys(jobs.settings.order, types)
+    tallied = keys.bits <= TALLY_BITS
+    create_tables(jobs)
+    sort = partial(statement, "build/sorted_tallies" if tallied else "build/sorted", keys=keys.columns())
     for sort_a_part in _parts(jobs, keys, slices, folder, sort):
         jobs.each("Sorting", [sort_a_part])
-        jobs.each("Counting n-grams", (query(_counts(keys, n, whole)) for n in reversed(settings.orders)))
-        jobs.run("Counting n-grams", "DROP TABLE memory.sorted")
-    jobs.run("Counting n-grams", "DROP VIEW memory.runs")
+        measure_runs(jobs, keys, tallied=tallied)
+
+
+def rewrite_counts(jobs: Jobs, counts: str, types: int) -> None:
+    """Write the tables from rows in any order, in tables whose names are `counts` and their order."""
+    orders = jobs.settings.orders
+    keys = Keys(orders[-1], types)
+    # A window is an n-gram of the top order, or a shorter one that ends its document.
+    windows = " UNION ALL ".join(
+        f"SELECT {id_columns(n)}{numbered(', 0 AS w#', orders[n:], '')}, count FROM {counts}{n} "
+        f"WHERE {'true' if n == orders[-1] else f'w{n} = 0'}"
+        for n in orders[1:] or orders
+    )
+    packed = f"(SELECT {keys.packed()}, count AS times FROM ({windows}))"
+    create_tables(jobs)
+    jobs.run("Sorting", statement("build/sorted", keys=keys.columns(), windows=packed))
+    measure_runs(jobs, keys, tallied=True)
 
 
 def _parts(
     jobs: Jobs, keys: Keys, slices: list[range], folder: Path, sort: Callable[..., str]
 ) -> Iterator[Job[object]]:
     """For each part, a job that sorts its windows."""
-    ahead = "".join(f", lead(id, {n - 1}, 0) OVER () AS w{n}" for n in jobs.settings.orders[1:])
-    windows = statement("build/windows", ahead=ahead, keys=keys.packed(), **places(jobs.settings))
+    orders = jobs.settings.orders
+    ahead = "".join(f", lead(id, {n - 1}, 0) OVER () AS next_{n}" for n in orders[1:])
+    stopped = ", ".join(f"next_{n}{f' * least(w{n - 1}, 1)' * (n > 2)} AS w{n}" for n in orders)
+    windows = statement("build/windows", ahead=ahead, stopped=stopped, keys=keys.packed(), **places(jobs.settings))
     if keys.bits <= TALLY_BITS:
         windows = statement("build/tally", windows=windows)
     spans = [{"start": rows.start, "stop": rows.stop} for rows in slices]
@@ -102,15 +112,3 @@ def _gather(files: list[Path], part: int, sort: str, session: Session) -> None:
 
     batches = pa.RecordBatchReader.from_batches(batch(files[0]).schema, map(batch, files))
     session.run(sort, dealt=batches)
-
-
-def _counts(keys: Keys, n: int, whole: str) -> str:
-    return statement(
-        "build/counts",
-        n=n,
-        whole=whole,
-        keys=keys.columns(),
-        next_row_differs=keys.next_row_differs(n),
-        ids=keys.unpacked(n),
-        no_boundary_inside=numbered("w# <> 0", range(2, n), " AND ") or "true",
-    )

@@ -1,8 +1,8 @@
 """Derive the tables that follow from the counts: `repeats_n`, `orders`, `edges` and `types`. Then prune."""
 
 from luna_db.build import portable
-from luna_db.build.counts import count_table
 from luna_db.build.places import places
+from luna_db.build.runs import count_table
 from luna_db.settings import Settings
 from luna_db.store.jobs import Job, Jobs, query
 from luna_db.store.session import Session
@@ -33,17 +33,19 @@ def summarise(jobs: Jobs, tokens: int, then: Job[None]) -> None:
         jobs.each("Pruning", [then])
 
 
-def keep_pruned(table: str, n: int, settings: Settings) -> str:
-    repeats = f"(SELECT {id_columns(n)}, continuations FROM {table} WHERE count > 1)"
-    cells = f"UPDATE _luna.orders SET cells = (SELECT count(*) FROM _luna.counts_{n}) WHERE ngram_order = {n};"
-    return keep(table, repeats, n, settings) + cells
-
-
-def keep(counts: str, repeats: str, n: int, settings: Settings) -> str:
+def keep_pruned(pruned: str, n: int, settings: Settings) -> str:
     """Statements that write one order's tables from rows in any order."""
     ids, table = id_columns(n), f"_luna.counts_{n}"
-    written = count_table(table, n) + f"INSERT INTO {table} SELECT {ids}, count FROM {counts} ORDER BY {ids};"
-    return written + f"CREATE TABLE _luna.repeats_{n} AS FROM {repeats} ORDER BY {ids};" * (n < settings.order)
+    return (
+        count_table(table, range(n, n + 1))
+        + f"INSERT INTO {table} SELECT {ids}, count FROM {pruned} ORDER BY {ids};"
+        + keep_repeats(f"(SELECT {ids}, continuations FROM {pruned} WHERE count > 1)", n, settings)
+        + f"UPDATE _luna.orders SET cells = (SELECT count(*) FROM {table}) WHERE ngram_order = {n};"
+    )
+
+
+def keep_repeats(repeats: str, n: int, settings: Settings) -> str:
+    return f"CREATE TABLE _luna.repeats_{n} AS FROM {repeats} ORDER BY {id_columns(n)};" * (n < settings.order)
 
 
 def _summary(whole: str, n: int, settings: Settings) -> str:

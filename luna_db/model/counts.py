@@ -120,13 +120,15 @@ class Counts:
         """A table above the first, in stretches of whole rows: the columns of their contexts, and their level."""
         table, start, repeated, wanted = f"_luna.counts_{order}", 0, 0, size
         between = "WHERE rowid >= ? AND rowid < ?"
-        while start < self._cells[order - 1]:
-            found = session.arrays(f"SELECT {id_columns(order)}, count FROM {table} {between}", [start, start + wanted])
-            *contexts, ids, counts = found.values()
+        # Where orders share a table, one order's row ids have gaps.
+        stop = session.value(f"SELECT coalesce(max(rowid) + 1, 0) FROM {table}")
+        while start < stop:
+            query = f"SELECT {id_columns(order)}, count, rowid FROM {table} {between}"
+            *contexts, ids, counts, row_ids = session.arrays(query, [start, start + wanted]).values()
             starts = np.flatnonzero(np.any([np.diff(column, prepend=-1) != 0 for column in contexts], axis=0))
-            if start + wanted >= self._cells[order - 1]:
-                starts = np.append(starts, len(ids))
-            elif len(starts) == 1:
+            if start + wanted >= stop:
+                starts, row_ids = np.append(starts, len(ids)), np.append(row_ids, stop)
+            elif len(starts) <= 1:
                 wanted *= 2
                 continue
             cells = slice(starts[-1])
@@ -137,7 +139,7 @@ class Counts:
                     "continuations"
                 ]
             yield [column[cells] for column in contexts], Level(order, starts, ids[cells], counts[cells], repeats.view)
-            start, wanted = start + int(starts[-1]), size
+            start, wanted = int(row_ids[starts[-1]]), size
 
     def _read(self, order: int, which: str, values: list[int], asked: dict[str, Ints] | None = None) -> Level:
         """The cells that the clause `which` picks: as one row, or as one for each row of `asked`."""

@@ -1,2 +1,2 @@
--- counts_n, still empty. Naming the compression saves trying every kind.
-CREATE TABLE ${table} (${id_columns}, count BIGINT NOT NULL USING COMPRESSION bitpacking);
+-- A table of counts, still empty.
+CREATE TABLE ${table} (${columns});

@@ -1,15 +1,21 @@
--- _luna.counts_n: one row per distinct n-gram, sorted by its ids.
--- Id 0 is a document's start in the first column and its end in the last.
+-- A table of counts: one row per distinct n-gram of its highest order, sorted by the ids.
+-- Id 0 is a document's start in the first column and its end in any other.
 -- The windows that begin with one n-gram are a run of sorted rows, so its count is the run's length.
-INSERT INTO ${whole}counts_${n}
+INSERT INTO ${table}
 WITH marked AS (
-    SELECT ${keys}, seen, coalesce(${next_row_differs}, true) AS ends_run
-    FROM memory.runs
+    SELECT ${keys}, ${seen} AS seen, ${ends_runs}
+    FROM memory.sorted
+    WHERE k1 BETWEEN $least AND $most
+),
+carried AS (
+    -- For each order, how many windows had been seen when its last run ended.
+    SELECT ${ids}, ${reached}
+    FROM marked
+    WHERE ends_${highest}
 ),
 measured AS (
-    SELECT ${ids}, seen - lag(seen, 1, 0) OVER () AS count
-    FROM marked
-    WHERE ends_run
+    SELECT ${id_names}, ${lengths}
+    FROM carried
 )
 FROM measured
 WHERE ${no_boundary_inside};

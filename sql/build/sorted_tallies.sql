@@ -1,9 +1,6 @@
--- runs: one row per distinct window, sorted. seen is the number of windows up to and including it.
+-- sorted: one row per distinct window, in the order of its ids, with how often it occurs.
 CREATE TABLE memory.sorted AS
-SELECT ${keys}, (sum(sum(times)::BIGINT) OVER (ORDER BY ${keys} ROWS UNBOUNDED PRECEDING))::BIGINT AS seen
+SELECT ${keys}, sum(times)::BIGINT AS times
 FROM ${windows}
 GROUP BY ${keys}
 ORDER BY ${keys};
-
-CREATE OR REPLACE VIEW memory.runs AS
-FROM memory.sorted;

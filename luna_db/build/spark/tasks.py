@@ -15,10 +15,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from luna_db.build import finishing
-from luna_db.build.counts import write_counts
+from luna_db.build.counts import rewrite_counts, write_counts
 from luna_db.build.positions import Positions, slice_bytes
 from luna_db.build.receipt import Receipt
-from luna_db.build.summary import keep, keep_pruned
+from luna_db.build.summary import keep_pruned, keep_repeats
 from luna_db.errors import LunaError
 from luna_db.ingest.documents import Account, numbered, slices
 from luna_db.ingest.options import ReadOptions
@@ -30,7 +30,7 @@ from luna_db.store.engine import CATALOG, Resources
 from luna_db.store.format import write_settings
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
-from luna_db.store.statements import literal, parquet, statement
+from luna_db.store.statements import id_columns, literal, parquet, statement
 from luna_db.version import VERSION
 
 
@@ -124,30 +124,29 @@ class Run:
             positions.finish()
             session.run(f"CREATE VIEW memory.dictionary AS FROM {parquet([dictionary])}")
             write_counts(jobs, positions.write(documents), types, folder)
-            tables = [f"counts_{n}" for n in self.settings.orders] + ["positions", "spans"] * (
-                not self.settings.counts_only
-            )
-            return {table: self._saved(session, f"FROM _luna.{table}") for table in tables}
+            tables = {f"counts_{n}": f"{id_columns(n)}, count" for n in self.settings.orders}
+            tables |= {} if self.settings.counts_only else {"positions": "*", "spans": "*"}
+            return {name: self._saved(session, f"SELECT {what} FROM _luna.{name}") for name, what in tables.items()}
 
     def assemble(
         self, chunks: list[Chunk], accounts: list[Account], documents: int, tables: dict[str, list[Path]]
     ) -> tuple[Path, Receipt]:
         """Load the Parquet files into the usual schema."""
         settings, given = self.settings, chunks[-1].after + chunks[-1].documents
-        with self._engine(settings, on_disk=True) as (session, _, folder):
+        with self._engine(settings, on_disk=True) as (session, jobs, folder):
             stage = Stage("memory.staged_")
             for chunk in chunks if settings.text_tables else ():
                 for part in slices(chunk.tables(), session.room // 25):
                     finishing.stage_texts(stage, part, session)
             finishing.write_texts(stage, accounts, session)
             write_settings(session.connection, settings, given, documents, given - documents)
-            _load(session, tables)
+            _load(session, jobs, tables)
             receipt = finishing.receipt(session, accounts, finishing.finish(session, set()))
             session.run(f"CHECKPOINT {CATALOG}; USE memory; DETACH {CATALOG}")
             return Path(shutil.move(folder / "draft.duckdb", self.fresh(".duckdb"))), receipt
 
 
-def _load(session: Session, tables: dict[str, list[Path]]) -> None:
+def _load(session: Session, jobs: Jobs, tables: dict[str, list[Path]]) -> None:
     settings = session.settings
     for name, files in tables.items():
         session.run(f"CREATE VIEW memory.{name} AS FROM {parquet(files)}")
@@ -156,8 +155,10 @@ def _load(session: Session, tables: dict[str, list[Path]]) -> None:
         session.run(statement("build/order_summary", n=n, notable=f"FROM memory.notable_{n}"))
         if settings.pruned:
             session.run(keep_pruned(f"memory.pruned_{n}", n, settings))
-        else:
-            session.run(keep(f"memory.counts_{n}", f"memory.repeats_{n}", n, settings))
+        elif n < settings.order:
+            session.run(keep_repeats(f"memory.repeats_{n}", n, settings))
+    if not settings.pruned:
+        rewrite_counts(jobs, "memory.counts_", session.value("SELECT count(*) FROM memory.dictionary"))
     session.run(statement("build/types", whole="_luna."))
     session.run("CREATE TABLE _luna.edges AS FROM memory.edges ORDER BY w1, w2")
     if not settings.counts_only:
