@@ -10,7 +10,7 @@ import oracle
 import pytest
 
 from luna_db import Corpus
-from luna_db.build import counts, positions
+from luna_db.build import counts, positions, runs
 from luna_db.build.keys import Keys
 
 

@@ -56,7 +56,7 @@ def _parts(
     """For each part, a job that sorts its windows."""
     orders = jobs.settings.orders
     ahead = "".join(f", lead(id, {n - 1}, 0) OVER () AS next_{n}" for n in orders[1:])
-    stopped = ", ".join(f"next_{n}{f' * least(w{n - 1}, 1)' * (n > 2)} AS w{n}" for n in orders)
+    stopped = ", ".join(f"next_{n}{f' * (w{n - 1} <> 0)::INTEGER' * (n > 2)} AS w{n}" for n in orders)
     windows = statement("build/windows", ahead=ahead, stopped=stopped, keys=keys.packed(), **places(jobs.settings))
     if keys.bits <= TALLY_BITS:
         windows = statement("build/tally", windows=windows)

@@ -21,8 +21,11 @@ class _Field:
     id_shift: int
     key_shift: int
 
-    def moved(self, value: str, down: int, up: int) -> str:
-        return f"((({value} >> {down}) & {2**self.width - 1}) << {up})".replace(" >> 0", "").replace(" << 0", "")
+    def moved(self, value: str, bits: int, down: int, up: int) -> str:
+        """These bits of a value that is `bits` wide. Multiplying takes half the time of DuckDB's shift to the left."""
+        value = f"({value}::UBIGINT{f' >> {down}' * bool(down)})"
+        value = value if down + self.width == bits else f"({value} & {2**self.width - 1})"
+        return value + f" * {2**up}::UBIGINT" * bool(up)
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Keys:
         columns = []
         for key, width in self._widths().items():
             parts = [
-                field.moved(f"w{field.token}::UBIGINT", field.id_shift, field.key_shift)
+                field.moved(f"w{field.token}", self.id_bits, field.id_shift, field.key_shift)
                 for field in self._fields()
                 if field.key == key
             ]
@@ -71,7 +74,7 @@ class Keys:
         columns = []
         for token in range(1, n + 1):
             parts = [
-                field.moved(f"k{field.key}::UBIGINT", field.key_shift, field.id_shift)
+                field.moved(f"k{field.key}", self._widths()[field.key], field.key_shift, field.id_shift)
                 for field in self._fields()
                 if field.token == token
             ]
