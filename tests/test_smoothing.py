@@ -4,13 +4,14 @@ import math
 import random
 from collections import Counter
 
+import numpy as np
 import oracle
 import pytest
 from model_oracle import SMOOTHERS, Model
 
 from luna_db import Corpus
 from luna_db.api import modelling
-from luna_db.model import levels, sampling, streaming
+from luna_db.model import sampling, search, streaming
 from luna_db.model.rental import Rental
 
 A = ["Luna sees Lily", "Luna sees stars"]
@@ -32,7 +33,7 @@ def test_small_and_large_jobs_agree_with_the_definition(name, smoothing, monkeyp
     corpus = Corpus.from_texts(CORPORA[name], unit="char", order=4)
     texts = [*zipf_texts(2, 12), "", "?", "a?b", " a", *CORPORA[name][:3], ""]
     monkeypatch.setattr(streaming, "SLICE_BYTES", 100)
-    monkeypatch.setattr(levels, "LANES", 16)
+    monkeypatch.setattr(search, "LANES", 16)
     for order, as_document in [(1, True), (2, False), (3, True), (4, False), (4, True)]:
         model = Model(oracle.token_lists(CORPORA[name], "char"), order, smoothing, k=0.5)
         expected = [model.log10(list(text), as_document) for text in texts]
@@ -46,6 +47,34 @@ def test_small_and_large_jobs_agree_with_the_definition(name, smoothing, monkeyp
             assert [(row[0], *row[2:4]) for row in rows] == [
                 (text, len(text) + as_document, sum(letter not in model.types for letter in text)) for text in texts
             ]
+
+
+@pytest.mark.parametrize("smoothing", SMOOTHERS)
+def test_a_score_does_not_change_once_the_model_has_made_its_shortcuts(smoothing):
+    corpus, texts = Corpus.from_texts(CORPORA["varied"], unit="char", order=4), zipf_texts(4, 400)
+    documents = oracle.token_lists(CORPORA["varied"], "char")
+    for k in (0.5, 2):
+        first, *later = (corpus.score(texts, smoothing=smoothing, k=k).fetchall() for _ in range(4))
+        assert all(value for level in corpus._counts.levels(4)[1:] for *_, value in level._shortcuts.values())
+        assert later == [first] * 3
+        model = Model(documents, 4, smoothing, k=k)
+        assert [row[1] for row in first] == pytest.approx([model.log10(list(text), False) for text in texts])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_search_with_or_without_a_guide_equals_a_dictionary(seed, monkeypatch):
+    monkeypatch.setattr(search, "LANES", 7)
+    rng = random.Random(seed)
+    known = [-2, *range(rng.choice([1, 5, 300]))]
+    rows = [sorted(rng.sample(known, rng.choice([1, 0, rng.randint(0, len(known))]))) for _ in range(30)] + [[0], []]
+    cells = {pair: cell for cell, pair in enumerate((row, token) for row, ids in enumerate(rows) for token in ids)}
+    ids = np.array([token for _, token in cells], np.int32)
+    starts = search.running_totals(np.array(list(map(len, rows)), np.int32))
+    filled = [row for row, tokens in enumerate(rows) if tokens]
+    asked = [*cells, *((rng.choice(filled), rng.randint(-1, len(known) + 5)) for _ in range(300))]
+    expected, columns = [cells.get(pair, search.MISSING) for pair in asked], np.array(asked, np.int32).T
+    assert search.find(ids, starts, *columns).tolist() == expected
+    assert search.Guide.of(ids, starts).find(ids, *columns).tolist() == expected
 
 
 @pytest.mark.parametrize("loaded", [False, True])

@@ -19,7 +19,7 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.ingest.encode import utf8
 from luna_db.model.counts import Counts
-from luna_db.model.levels import Ints
+from luna_db.model.search import Ints
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.settings import BOUNDARY
 from luna_db.store.jobs import Job, Jobs, Progress

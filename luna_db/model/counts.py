@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from luna_db.errors import LunaError, require_choice
-from luna_db.model.levels import MISSING, Ints, Level, running_totals
+from luna_db.model.levels import Level
 from luna_db.model.rental import Rental
+from luna_db.model.search import MISSING, Ints, running_totals
 from luna_db.model.smoothing import SMOOTHERS, Smoother
 from luna_db.model.vocabulary import Vocabulary
 from luna_db.settings import BOUNDARY
@@ -69,7 +70,7 @@ class Counts:
 
     @property
     def _cell_bytes(self) -> int:
-        return 36 if self._count_type == "INTEGER" else 60
+        return 44 if self._count_type == "INTEGER" else 70
 
     def row(self, context: Sequence[int]) -> Level:
         """What follows a context that is shorter than the stored order. An unseen one has no cells."""
@@ -174,5 +175,9 @@ def _starts(contexts: Level, counts: Ints) -> Ints:
 
     Both tables have the same sort order, and a row's counts add up to the count of its context.
     """
-    continued = contexts.counts if contexts.order == 1 else contexts.counts * (contexts.ids > BOUNDARY)
-    return running_totals(counts).searchsorted(running_totals(continued)).astype(counts.dtype)
+    sizes = np.zeros(len(contexts.ids) + 1, counts.dtype)
+    np.multiply(contexts.counts, contexts.order == 1 or contexts.ids > BOUNDARY, out=sizes[1:])
+    # A context that is seen once has one cell. Only the others need a search.
+    several, reached, totals = np.flatnonzero(sizes > 1), sizes.cumsum(dtype=sizes.dtype), running_totals(counts)
+    sizes[several] = totals.searchsorted(reached[several]) - totals.searchsorted(reached[several - 1])
+    return sizes.cumsum(out=sizes)

@@ -8,7 +8,7 @@ import numpy as np
 
 from luna_db.model.counts import Counts
 from luna_db.model.draw import Wheel, mixture_wheel
-from luna_db.model.levels import Ints
+from luna_db.model.search import Ints
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.settings import RARE
 

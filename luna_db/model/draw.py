@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from luna_db.errors import LunaError, require_count
-from luna_db.model.levels import Ints
+from luna_db.model.search import Ints
 from luna_db.model.smoothing import Floats
 from luna_db.settings import BOUNDARY
 

@@ -9,10 +9,10 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.ingest.encode import utf8
 from luna_db.model.counts import Counts
-from luna_db.model.levels import MISSING, Ints
 from luna_db.model.matching import probabilities
 from luna_db.model.render import BYTES
 from luna_db.model.scoring import perplexity
+from luna_db.model.search import MISSING, Ints
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.model.streaming import Matched, Stream
 from luna_db.settings import UNKNOWN

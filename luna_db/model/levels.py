@@ -12,11 +12,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from luna_db.model.search import MISSING, Guide, Ints, find, running_totals
+
 T = TypeVar("T")
-Ints = NDArray[Any]
-MISSING = -1
-# How many searches go in step: few enough for their arrays to stay in the cache.
-LANES = 32_768
 
 
 @dataclass
@@ -28,6 +26,8 @@ class Level:
     counts: Ints
     # Fetches the continuation counts of the cells whose count is above 1. Only Kneser-Ney asks.
     repeats: Callable[[], Ints]
+    # For each kind of shortcut: what it is for, how many lookups have gone without it, and then the shortcut.
+    _shortcuts: dict[str, tuple[Hashable, int, Any]] = field(default_factory=dict)
     _memo: dict[Hashable, Any] = field(default_factory=dict)
     _lock: Any = field(default_factory=RLock)
 
@@ -39,6 +39,21 @@ class Level:
         value: T = self._memo[key]
         return value
 
+    def shortcut(self, kind: str, key: Hashable, lookups: int, work_out: Callable[[], T]) -> T | None:
+        """Work out something as large as the level, once as many lookups as it has cells have gone without.
+
+        Only the latest key of each kind is kept.
+        """
+        with self._lock:
+            held, earlier, value = self._shortcuts.get(kind, (key, 0, None))
+            if held != key:
+                earlier, value = 0, None
+            if value is None and earlier > len(self.ids):
+                value = work_out()
+            self._shortcuts[kind] = key, earlier + lookups, value
+        found: T | None = value
+        return found
+
     @property
     def sizes(self) -> Ints:
         return self.remembered("sizes", lambda: np.diff(self.starts))
@@ -46,7 +61,7 @@ class Level:
     @property
     def totals(self) -> Ints:
         """Each row's sum, which is the count of its context."""
-        return self.remembered("totals", lambda: self.row_sums(self.counts))
+        return self.remembered("totals", lambda: np.diff(self.cumulative[self.starts]))
 
     @property
     def continuations(self) -> Ints:
@@ -62,13 +77,18 @@ class Level:
         """The sum of the counts before each cell, and then of them all."""
         return self.remembered("cumulative", lambda: running_totals(self.counts))
 
-    def row_sums(self, values: Ints) -> Ints:
-        if len(self.sizes) == 1:
-            return np.array([values.sum()])
-        sums = np.zeros(len(self.sizes), values.dtype)
-        filled = self.sizes > 0
-        sums[filled] = np.add.reduceat(values, self.starts[:-1][filled])
-        return sums
+    def rows_of_note(self, marked: NDArray[np.bool_]) -> tuple[Ints, Ints, Ints]:
+        """The rows that have several cells, or a marked one. In a high order they are one in ten.
+
+        Returns each row's number among them, from 1, or else 0; their cells; and where each begins in those.
+        """
+        noted = np.diff(self.starts) > 1
+        noted[self.starts.searchsorted(np.flatnonzero(marked).astype(self.starts.dtype), "right") - 1] = True
+        rows, numbers = np.flatnonzero(noted), np.zeros(len(noted), self.starts.dtype)
+        numbers[rows] = np.arange(1, len(rows) + 1)
+        sizes = self.starts[rows + 1] - self.starts[rows]
+        starts = running_totals(sizes)
+        return numbers, np.arange(starts[-1]) + (self.starts[rows] - starts[:-1]).repeat(sizes), starts[:-1]
 
     def _span(self, context: int) -> slice:
         return slice(*self.starts[context : context + 2].tolist()) if context != MISSING else slice(0, 0)
@@ -87,36 +107,6 @@ class Level:
 
     def cells(self, contexts: Ints, tokens: Ints) -> Ints:
         """`cell`, for many at once. Each context is a row that has cells."""
-        cells = self.last_at_most(self.ids, contexts, tokens)
-        return np.where(self.ids.take(cells) == tokens, cells, MISSING)
-
-    def last_at_most(self, values: Ints, rows: Ints, limits: Ints) -> Ints:
-        """In each row, the last cell whose value is at most the limit; failing that, the first cell.
-
-        All the binary searches take their steps together. That is several times faster than
-        `searchsorted`, which waits for memory at every step of every search.
-        """
-        if len(rows) > LANES:
-            blocks = (np.s_[start : start + LANES] for start in range(0, len(rows), LANES))
-            return np.concatenate([self.last_at_most(values, rows[block], limits[block]) for block in blocks])
-        low, last = self.starts.take(rows), self.starts.take(rows + 1) - 1
-        steps = np.frexp((last - low).astype(np.float32))[1].astype(np.uint8)
-        # Longest searches last, so that those which take a step are always a slice.
-        order = steps.argsort(kind="stable")
-        low, last, limits = low.take(order), last.take(order), limits.take(order).astype(values.dtype, copy=False)
-        idle = np.bincount(steps, minlength=1).cumsum()
-        for power in range(len(idle) - 2, -1, -1):
-            active = slice(idle[power], None)
-            probes = np.minimum(low[active] + (1 << power), last[active])
-            probes *= values.take(probes, mode="wrap") <= limits[active]  # the mode with the cheapest bounds check
-            np.maximum(low[active], probes, out=low[active])
-        found = np.empty(len(low), np.intp)
-        found[order] = low
-        return found
-
-
-def running_totals(values: Ints) -> Ints:
-    """0, then each cumulative sum. The values' type must be wide enough for the total."""
-    totals = np.zeros(len(values) + 1, values.dtype)
-    np.cumsum(values, dtype=values.dtype, out=totals[1:])
-    return totals
+        if guide := self.shortcut("guide", None, len(contexts), lambda: Guide.of(self.ids, self.starts)):
+            return guide.find(self.ids, contexts, tokens)
+        return find(self.ids, self.starts, contexts, tokens)

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyRelation
 from luna_db.model.counts import Counts
 from luna_db.model.distribution import Distributions
 from luna_db.model.draw import ranked
-from luna_db.model.levels import Ints
+from luna_db.model.search import Ints
 from luna_db.model.smoothing import Smoother
 from luna_db.model.vocabulary import Tokens
 from luna_db.settings import BOUNDARY, RARE, UNKNOWN

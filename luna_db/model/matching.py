@@ -6,13 +6,14 @@ is matched against just the rows that it needs, a few million cells at a time. T
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby, pairwise
 
 import numpy as np
 
 from luna_db.model.counts import Counts
-from luna_db.model.levels import MISSING, Ints, Level
+from luna_db.model.levels import Level
+from luna_db.model.search import MISSING, Ints, blocks
 from luna_db.model.smoothing import Floats, Smoother
 from luna_db.settings import BOUNDARY, UNKNOWN
 
@@ -72,10 +73,23 @@ class Match:
     rows: Ints
     cells: Ints
 
-    def own(self, smoother: Smoother) -> Floats:
+    def weights(self, smoother: Smoother) -> tuple[Floats, Floats]:
+        """Each n-gram's own share, and its context's backoff."""
+        level = self.level
+        if table := level.shortcut("weights", smoother, len(self.cells), partial(_all_weights, smoother, level)):
+            return table[0].take(self.cells), table[1].take(self.rows)
         own, seen = np.zeros(len(self.cells)), np.flatnonzero(self.cells != MISSING)
-        own[seen] = smoother.own(self.level, self.rows.take(seen), self.cells.take(seen))
-        return own
+        own[seen] = smoother.own(level, self.rows.take(seen), self.cells.take(seen))
+        return own, smoother.backoff(level, self.rows)
+
+
+def _all_weights(smoother: Smoother, level: Level) -> tuple[Floats, Floats]:
+    # The extra 0 at the end is MISSING's.
+    own, backoff = np.zeros(len(level.ids) + 1), np.zeros(len(level.starts) - 1)
+    for rows, cells in blocks(level.starts):
+        own[cells] = smoother.own(level, rows, cells)
+        backoff[rows] = smoother.backoff(level, rows)
+    return own, backoff
 
 
 def is_large(counts: Counts, order: int, tokens: int) -> bool:
@@ -94,10 +108,10 @@ def match(counts: Counts, batch: Batch, order: int, *, whole: bool) -> Iterator[
     yield Match(levels[0], places, np.zeros(len(ids), np.intp), cells)
     times = None if whole else levels[0].counts.take(cells)
     for n in range(2, order + 1):
-        going = np.flatnonzero((cells != MISSING) & continues[places + 1])
-        places, contexts = places[going] + 1, cells[going]
+        going = np.flatnonzero((cells != MISSING) & continues[1:].take(places))
+        places, contexts = places.take(going) + 1, cells.take(going)
         if times is None:
-            cells = levels[n - 1].cells(contexts, ids[places])
+            cells = levels[n - 1].cells(contexts, ids.take(places))
             yield Match(levels[n - 1], places, contexts, cells)
             continue
         # Cells are numbered in the table's order, so sorted contexts give stretches of the table.
@@ -141,8 +155,7 @@ def probabilities(smoothers: list[Smoother], batch: Batch, matches: Iterable[Mat
         ]
         for found in parts:
             for smoother, result, lower in steps:
-                backoff = smoother.backoff(found.level, found.rows)
-                result[found.places] = smoother.blend(found.own(smoother), backoff, lower[found.places])
+                result[found.places] = smoother.blend(*found.weights(smoother), lower.take(found.places))
     return results
 
 

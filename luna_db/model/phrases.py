@@ -10,7 +10,7 @@ import numpy as np
 from duckdb import DuckDBPyRelation
 
 from luna_db.model.counts import Counts
-from luna_db.model.levels import Ints, running_totals
+from luna_db.model.search import Ints, running_totals
 from luna_db.settings import UNKNOWN
 
 # Below this, texts are tokenised by a query, which spares loading Arrow and the vocabulary.

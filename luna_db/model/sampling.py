@@ -13,8 +13,8 @@ from luna_db.model import walk
 from luna_db.model.counts import Counts
 from luna_db.model.distribution import Distributions
 from luna_db.model.draw import Shaping, Wheel, ranked, wheel
-from luna_db.model.levels import Ints
 from luna_db.model.render import render, render_cycle
+from luna_db.model.search import Ints
 from luna_db.model.smoothing import Smoother
 
 # How many wheels of sparse rows, and how many cells in wheels of whole distributions, are kept for reuse.

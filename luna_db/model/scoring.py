@@ -8,9 +8,9 @@ import numpy as np
 from duckdb import DuckDBPyRelation
 
 from luna_db.model.counts import Counts
-from luna_db.model.levels import MISSING
 from luna_db.model.matching import Batch, Match, is_large, match, probabilities
 from luna_db.model.phrases import listed_ids
+from luna_db.model.search import MISSING
 from luna_db.model.smoothing import Smoother
 
 SCORE_COLUMNS = {

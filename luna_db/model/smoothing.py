@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from luna_db.model.levels import Ints, Level
+from luna_db.model.levels import Level
+from luna_db.model.search import Ints
 from luna_db.settings import RARE
 
 SMOOTHERS = ("none", "add-k", "witten-bell", "stupid-backoff", "kneser-ney")
@@ -63,7 +64,7 @@ class Smoother:
             case "witten-bell":
                 spare = level.sizes[rows]
             case "kneser-ney":
-                return np.asarray(self._row_weights(level)[1][rows])
+                return self._row_weight(level, rows, "freed")
             case _:
                 return np.full(np.shape(rows), self.unseen_backoff)
         return np.asarray(spare / self._divisor(level, rows))
@@ -88,7 +89,7 @@ class Smoother:
             case "witten-bell":
                 return level.totals[rows] + level.sizes[rows]
             case "kneser-ney":
-                return self._row_weights(level)[0][rows]
+                return self._row_weight(level, rows, "total")
         return level.totals[rows]
 
     def _adjusted(self, level: Level) -> Ints:
@@ -97,17 +98,18 @@ class Smoother:
     def _discount(self, level: Level, adjusted: Ints) -> Floats:
         return np.array(self.discounts[level.order - 1]).take(adjusted, mode="clip")
 
-    def _row_weights(self, level: Level) -> tuple[Ints, Floats]:
-        """Each row's sum of adjusted counts, and the share of it that the discounts free."""
+    def _row_weight(self, level: Level, rows: Any, which: str) -> Floats:
+        """Each row's `total` of adjusted counts, or the share of it that is `freed` by the discounts."""
 
-        def work_out() -> tuple[Ints, Floats]:
+        def work_out() -> tuple[Ints, dict[str, Floats]]:
             adjusted = self._adjusted(level)
-            totals, freed = level.row_sums(adjusted), level.row_sums(self._discount(level, adjusted))
-            # A pruned n-gram gives up its whole count. Such a cell comes first in its row.
-            if len(rare := np.flatnonzero(level.ids == RARE)):
-                freed[level.starts.searchsorted(rare, "right") - 1] += adjusted[rare] - self._discount(
-                    level, adjusted[rare]
-                )
-            return totals, np.divide(freed, totals, out=freed, where=totals > 0)
+            numbers, cells, starts = level.rows_of_note((adjusted > 1) | (level.ids == RARE))
+            # Every other row is one cell with a count of 1. They all share the first entry.
+            kept, starts = np.append(1, adjusted.take(cells)), np.append(0, starts + 1)
+            # A pruned n-gram gives up its whole count.
+            freed = np.where(np.append(False, level.ids.take(cells) == RARE), kept, self._discount(level, kept))
+            totals = np.add.reduceat(kept, starts, dtype=np.float64)
+            return numbers, {"total": totals, "freed": np.add.reduceat(freed, starts) / totals}
 
-        return level.remembered(("kneser-ney", level.order == self.order), work_out)
+        numbers, weights = level.remembered(("kneser-ney", level.order == self.order), work_out)
+        return np.asarray(weights[which].take(numbers[rows]))

@@ -15,16 +15,16 @@ from luna_db.ingest.documents import normalised, numbered, slices, strings
 from luna_db.ingest.encode import Encoded, encode
 from luna_db.ingest.stage import Stage
 from luna_db.model.counts import Counts
-from luna_db.model.levels import Ints
 from luna_db.model.matching import Batch, Match, is_large, match
 from luna_db.model.scoring import SCORE_COLUMNS, scores
+from luna_db.model.search import Ints
 from luna_db.model.smoothing import Smoother
 from luna_db.settings import UNKNOWN
 from luna_db.store.jobs import Job, Jobs, Progress
 from luna_db.store.session import Session
 
 T = TypeVar("T")
-SLICE_BYTES = 4_000_000
+SLICE_BYTES = 2_500_000
 # What matching one token takes in memory.
 _TOKEN_BYTES = 200
 _SCORES = "_luna_scores"
@@ -56,7 +56,8 @@ class Stream:
         token_bytes = 5 if counts.settings.spaced else 1
         # Without room for the tables, each slice costs a pass over them. So they are large, and go one at a time.
         size = counts.session.room * token_bytes // (_TOKEN_BYTES + 16 * self.smoothers)
-        size = min(size // 8, SLICE_BYTES) if fits else min(size, 50 * SLICE_BYTES)
+        # With room, it still costs a pass over the vocabulary.
+        size = min(size // 8, max(SLICE_BYTES, 4 * len(types))) if fits else min(size, 80 * SLICE_BYTES)
 
         def jobs_for_slices() -> Iterator[Job[tuple[list[pa.Table], T]]]:
             for part in slices(tables, size, soon=counts.is_loaded(self.order)):
@@ -100,17 +101,18 @@ def ids_among(types: pa.Array, tokens: pa.Array) -> Ints:
 
 def score_texts(stream: Stream, smoother: Smoother, texts: list[str]) -> DuckDBPyRelation:
     """Score many typed texts. Unlike documents, they are not trimmed, and none is skipped."""
+    as_typed: list[pa.Array] = []
 
     def tables() -> Iterator[pa.Table]:
         for start in range(0, len(texts), 1000):
             typed = texts[start : start + 1000]
             normal = normalised(typed, trim=False)
             array = strings(normal, "a text")
-            yield pa.table({"text": array, "typed": array if normal == typed else strings(typed, "a text")})
+            as_typed.append(array if normal == typed else strings(typed, "a text"))
+            yield pa.table({"text": array})
 
-    found = stream.map(partial(_scores, smoother), tables())
-    table = pa.concat_tables(figures.add_column(0, "text", pa.concat_tables(part)["typed"]) for part, figures in found)
-    return stream.counts.session.connection.from_arrow(table)
+    table = pa.concat_tables(figures for _, figures in stream.map(partial(_scores, smoother), tables()))
+    return stream.counts.session.connection.from_arrow(table.add_column(0, "text", pa.chunked_array(as_typed)))
 
 
 def score_documents(stream: Stream, smoother: Smoother, tables: Iterable[pa.Table]) -> DuckDBPyRelation:

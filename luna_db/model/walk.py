@@ -11,7 +11,8 @@ from itertools import cycle, islice
 import numpy as np
 
 from luna_db.model.draw import Wheel
-from luna_db.model.levels import MISSING, Ints, Level
+from luna_db.model.levels import Level
+from luna_db.model.search import MISSING, Ints, last_at_most
 from luna_db.settings import BOUNDARY
 
 Context = tuple[int, ...]
@@ -122,4 +123,4 @@ def in_step(levels: list[Level], prompt: Context, texts: int, length: int, seed:
 def _draw(level: Level, rows: Ints, uniforms: Ints) -> Ints:
     low, high = level.cumulative[level.starts[rows]], level.cumulative[level.starts[rows + 1]]
     picks = low + (uniforms * (high - low)).astype(np.int64)
-    return level.ids.take(level.last_at_most(level.cumulative, rows, picks))
+    return level.ids.take(last_at_most(level.cumulative, level.starts, rows, picks))
