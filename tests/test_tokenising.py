@@ -1,5 +1,8 @@
 """Small inputs that have broken other tools."""
 
+import random
+
+import oracle
 import pytest
 
 from luna_db import Corpus
@@ -35,3 +38,17 @@ def test_text_without_spaces_points_to_the_char_unit():
     assert "--unit char" in Corpus.from_texts(["月亮很亮"]).receipt.hints[0]
     assert Corpus.from_texts(["月亮很亮"], unit="char").receipt.hints == []
     assert Corpus.from_texts(["달빛이 아름답습니다 정말로"]).receipt.hints == []
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+@pytest.mark.parametrize("unit", oracle.UNITS)
+def test_a_phrase_made_of_known_tokens_is_split_as_the_macro_would(unit, lowercase):
+    texts = [*oracle.random_documents(7, documents=60), "a \ufeffb e\u00ad\u0301 \u0301 İ ǅ"]
+    corpus = Corpus.from_texts(texts, unit=unit, lowercase=lowercase)
+    known = [token for (token,) in corpus.sql("SELECT token FROM vocabulary").fetchall()]
+    vocabulary, rng = corpus._counts.vocabulary, random.Random(0)
+    vocabulary.ids(known * 100)  # loads them
+    between = " " if corpus.settings.spaced else ""
+    phrases = [*known, *(between.join(rng.choices(known, k=3)) for _ in range(100)), "e\u0301", "", " "]
+    expected = corpus.sql("SELECT tokenize(unnest(?))", [phrases]).fetchall()
+    assert [(vocabulary.tokenize(phrase),) for phrase in phrases] == expected

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
+from unicodedata import is_normalized
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,13 +42,28 @@ class Vocabulary:
         return size
 
     def tokenize(self, text: str, *, at_start: bool = False) -> Tokens:
-        tokens: list[str] = self._session.value("SELECT tokenize(?)", [require_text(text)])
+        [tokens] = self.tokenize_all([text])
         return [None, *tokens] if at_start else tokens
 
     def tokenize_all(self, texts: list[str]) -> list[list[str]]:
+        pieces = [
+            require_text(text).split(" ") if self._session.settings.spaced else list(require_text(text))
+            for text in texts
+        ]
+        if all(map(self._are_tokens, texts, pieces)):
+            return pieces
+        if len(texts) == 1:
+            return [self._session.value("SELECT tokenize(?)", texts)]
         query = "SELECT list_transform(?::VARCHAR[], lambda typed_text: tokenize(typed_text))"
-        token_lists: list[list[str]] = self._session.value(query, [list(map(require_text, texts))])
+        token_lists: list[list[str]] = self._session.value(query, [texts])
         return token_lists
+
+    def _are_tokens(self, text: str, pieces: list[str]) -> bool:
+        """The tokeniser would leave its own tokens as they are, and planning it costs more than fetching a row."""
+        loaded = "_ids" in vars(self)
+        return (
+            loaded and is_normalized("NFC", text) and text[:1] != "\ufeff" and all(map(self._ids.__contains__, pieces))
+        )
 
     def ids(self, tokens: Tokens) -> list[int]:
         if self._worth_loading(len(tokens)):
