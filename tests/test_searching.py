@@ -215,3 +215,21 @@ def test_one_long_document_is_not_copied_for_each_occurrence():
         ]
     for copies in (1, 201):
         assert corpus.count(["that é t"] * copies, substring=True).fetchall()[0][1] == 16_999
+
+
+@pytest.mark.parametrize("unit", oracle.UNITS)
+def test_lines_are_right_wherever_a_long_document_is_divided(unit):
+    texts = [oracle.normalise(" ".join(oracle.random_documents(seed, 40 * seed, 40)) + " a달") for seed in (3, 0, 4)]
+    assert len(texts[0].encode()) > 5000
+    corpus = Corpus.from_texts(texts, unit=unit, order=1, lowercase=True)
+    for options in ({}, {"substring": True}):
+        for phrase in ["a", "달", *oracle.excerpts(1, texts, 2, 300)]:
+            found = corpus.find(phrase, top=0, width=10**6, **options).fetchall()
+            assert len(found) == naive_count(corpus, texts, phrase, **options)
+            assert len({(doc_id, len(left)) for doc_id, left, *_ in found}) == len(found)
+            assert all(texts[doc_id - 1] == "".join(line) for doc_id, *line in found)
+            assert all(naive_count(corpus, [match], phrase, **options) == 1 for match in {row[2] for row in found})
+            assert corpus.find(phrase, top=0, width=150, **options).fetchall() == [
+                (doc_id, left[-150:], match, right[:150]) for doc_id, left, match, right in found
+            ]
+    assert len(corpus.find("*", top=0, width=0).fetchall()) == corpus.info().fetchall()[0][1]

@@ -6,6 +6,6 @@ FROM _luna_lines(
              ELSE 'FROM _luna_token_hits({0}, {1}, {2}, {3})' END,
         _luna_literal(phrase_text), any_case::BOOLEAN, _luna_literal(condition), coalesce(top::BIGINT::VARCHAR, 'NULL')
     ),
-    CASE WHEN by_letters THEN '_luna_letters(text)' ELSE '_luna_spelled(text)' END,
+    by_letters,
     width
 );
