@@ -85,6 +85,7 @@ def large():
 def test_counts_hold_across_row_groups_and_threads(large, threads, ngram_table, monkeypatch):
     documents, expected = large
     monkeypatch.setattr(positions, "SLICE_BYTES", 1_000_000)
+    monkeypatch.setattr(counts, "SLID_ROWS", 50_000)
     monkeypatch.setattr(runs, "STRETCH_ROWS", 50_000)
     for order in (5, 2):  # one is sorted whole, and the other tallied first
         with Corpus.from_texts(

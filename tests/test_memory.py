@@ -14,7 +14,9 @@ import pytest
 from model_oracle import SMOOTHERS, Model
 
 from luna_db import Corpus, LunaError
-from luna_db.build import counts
+from luna_db.build import bags, counts
+from luna_db.ingest import encode
+from luna_db.model import streaming
 from luna_db.settings import Settings
 from luna_db.store import engine
 from luna_db.store.database import Database
@@ -129,8 +131,32 @@ def test_ids_too_wide_for_one_key_are_counted_right(types, order, room, monkeypa
     database.run("CREATE SCHEMA _luna")
     database.run("CREATE TABLE _luna.positions AS SELECT unnest(?::INTEGER[]) AS id", [stream])
     with Jobs(database, None) as jobs:
-        counts.write_counts(jobs, [range(len(stream))], types, Path())
+        counts.write_counts(jobs, len(stream), types, Path())
     expected = oracle.ngrams([[0] * (order > 1) + [*document, 0] for document in documents], order)
     assert database.rows(f"SELECT COLUMNS('^w|count') FROM _luna.counts_{order}") == sorted(
         (*gram, count) for gram, count in expected.items()
     )
+
+
+@pytest.mark.parametrize("unit", oracle.UNITS)
+def test_a_document_that_is_divided_gives_the_same_tables_and_scores(unit, stored_tables, monkeypatch):
+    texts = ["a", " ".join(oracle.random_documents(1, 60)), "\u00ad", "b a", "달빛" * 200, "\n".join("abcab" * 99)]
+    other = [" ".join(oracle.random_documents(2, 40)), "", *texts]
+
+    def answers(path):
+        with Corpus.from_texts(texts, path=path, unit=unit, order=4, lowercase=unit == "byte") as corpus:
+            return [
+                *corpus.evaluate(texts=other, order=[1, 4], smoothing=SMOOTHERS[1:]).fetchall(),
+                *corpus.sparsity(texts=other).fetchall(),
+                *corpus.score(other * 20).fetchall(),
+                *corpus.score(file=pa.table({"text": other}), as_document=True, order=1).fetchall(),
+            ]
+
+    expected = answers("whole.duckdb")
+    monkeypatch.setattr(encode, "PART_BYTES", 500)
+    monkeypatch.setattr(bags, "LONG", 50)
+    monkeypatch.setattr(counts, "SLID_ROWS", 90)
+    monkeypatch.setattr(streaming, "SLICE_BYTES", 150)
+    found = answers("parts.duckdb")
+    assert found == [tuple(pytest.approx(v, rel=1e-12) if isinstance(v, float) else v for v in row) for row in expected]
+    assert stored_tables("parts.duckdb") == stored_tables("whole.duckdb")

@@ -1,6 +1,7 @@
 """Each document's bag of words, for a slice of documents: the document frequencies and norms come from it."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from luna_db.ingest.encode import Encoded
 
 # Small groups of documents keep the arrays in the cache.
 _GROUP = 512
+# A document with more tokens is counted alone, this many at a time.
+LONG = 1_000_000
 
 
 @dataclass
@@ -25,19 +28,12 @@ class Bags:
         shift = len(encoded.tokens).bit_length()
         kind = np.int32 if _GROUP << shift < 2**31 else np.int64
         sizes, codes, counts = ([np.zeros(0, np.int32)] for _ in range(3))
-        for first in range(0, len(encoded.offsets) - 1, _GROUP):
-            offsets = encoded.offsets[first : first + _GROUP + 1]
+        long = np.flatnonzero(np.diff(encoded.offsets) > LONG)
+        groups = sorted({*range(0, len(encoded.offsets), _GROUP), len(encoded.offsets) - 1, *long, *(long + 1)})
+        for first, stop in pairwise(groups):
+            offsets = encoded.offsets[first : stop + 1]
             rows = (np.arange(len(offsets)) << shift).astype(kind)
-            pairs: NDArray[Any] = rows[:-1].repeat(np.diff(offsets))
-            pairs += encoded.codes[offsets[0] : offsets[-1]]
-            if rows[-1] < 4 * len(pairs):
-                times = np.bincount(pairs)
-                pairs = np.flatnonzero(times > 0)
-                times = times[pairs]
-            else:
-                pairs.sort()
-                starts = np.flatnonzero(np.diff(pairs, prepend=kind(-1)) > 0)
-                pairs, times = pairs[starts], np.diff(starts, append=len(pairs))
+            pairs, times = _tally(rows, offsets, encoded.codes[offsets[0] : offsets[-1]])
             sizes.append(np.diff(pairs.searchsorted(rows)).astype(np.int32))
             codes.append((pairs & (2**shift - 1)).astype(np.int32, copy=False))
             counts.append(times.astype(np.int32))
@@ -56,3 +52,21 @@ class Bags:
             for row, square in zip(norms, squares, strict=True):
                 row[first + filled] = np.add.reduceat(square.take(codes) * times, starts[filled] - starts[0])
         return np.sqrt(norms)
+
+
+def _tally(rows: NDArray[Any], offsets: NDArray[Any], codes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each distinct sum of a document's number in `rows` and one of its codes, in order, and how often it occurs."""
+    if len(rows) == 2 and len(codes) > LONG:
+        times = np.zeros(rows[1], np.int64)
+        for start in range(0, len(codes), LONG):
+            times += np.bincount(codes[start : start + LONG], minlength=len(times))
+    else:
+        pairs = rows[:-1].repeat(np.diff(offsets))
+        pairs += codes
+        if rows[-1] >= 4 * len(pairs):
+            pairs.sort()
+            starts = np.flatnonzero(np.diff(pairs, prepend=pairs.dtype.type(-1)) > 0)
+            return pairs[starts], np.diff(starts, append=len(pairs))
+        times = np.bincount(pairs)
+    found = np.flatnonzero(times > 0)
+    return found, times[found]

@@ -22,12 +22,16 @@ from luna_db.store.statements import id_columns, numbered, statement
 TALLY_BITS = 48
 # What sorting a window takes, beyond its key, as a share of the room outside DuckDB.
 SORT_BYTES = 32
+# How many positions one statement slides over. Tallies take more, since they gain from repeats.
+SLID_ROWS = 1_500_000
 
 
-def write_counts(jobs: Jobs, slices: list[range], types: int, folder: Path) -> None:
+def write_counts(jobs: Jobs, positions: int, types: int, folder: Path) -> None:
     keys = Keys(jobs.settings.order, types)
     tallied = keys.bits <= TALLY_BITS
     create_tables(jobs)
+    size = min(SLID_ROWS * (4 if tallied else 1), jobs.room // (60 * jobs.threads))
+    slices = [range(positions)[start : start + size] for start in range(0, positions, size)]
     sort = partial(statement, "build/sorted_tallies" if tallied else "build/sorted", keys=keys.columns())
     for sort_a_part in _parts(jobs, keys, slices, folder, sort):
         jobs.each("Sorting", [sort_a_part])
@@ -57,7 +61,9 @@ def _parts(
     orders = jobs.settings.orders
     ahead = "".join(f", lead(id, {n - 1}, 0) OVER () AS next_{n}" for n in orders[1:])
     stopped = ", ".join(f"next_{n}{f' * (w{n - 1} <> 0)::INTEGER' * (n > 2)} AS w{n}" for n in orders)
-    windows = statement("build/windows", ahead=ahead, stopped=stopped, keys=keys.packed(), **places(jobs.settings))
+    windows = statement(
+        "build/windows", order=orders[-1], ahead=ahead, stopped=stopped, keys=keys.packed(), **places(jobs.settings)
+    )
     if keys.bits <= TALLY_BITS:
         windows = statement("build/tally", windows=windows)
     spans = [{"start": rows.start, "stop": rows.stop} for rows in slices]

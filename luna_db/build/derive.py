@@ -46,8 +46,8 @@ def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, ke
     documents = finishing.require_documents(positions.finish())
     write_settings(session.connection, jobs.settings, last_doc_id, documents, positions.given - documents)
     jobs.run("Numbering tokens", statement("build/dictionary"))
-    row_ids = positions.write(documents)
-    write_counts(jobs, row_ids, session.value("SELECT count(*) FROM memory.dictionary"), folder)
+    rows = positions.write(documents)
+    write_counts(jobs, rows, session.value("SELECT count(*) FROM memory.dictionary"), folder)
 
     hints: list[str] = []
 
@@ -55,6 +55,6 @@ def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, ke
         written.result()
         hints.extend(finishing.finish(worker, kept.users_definitions if kept else set()))
 
-    summarise(jobs, row_ids[-1].stop, then=finish)
+    summarise(jobs, rows, then=finish)
     places.release(session, folder)
     return finishing.receipt(session, accounts, hints)

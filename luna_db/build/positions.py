@@ -86,8 +86,8 @@ class Positions:
         """Returns the number of documents that are not held out."""
         return sum(part.documents for part in self._jobs.finish("Tokenising", self._slices))
 
-    def write(self, documents: int) -> list[range]:
-        """Given how many documents the whole corpus has, returns each slice's row ids."""
+    def write(self, documents: int) -> int:
+        """Given how many documents the whole corpus has, returns the number of positions."""
         jobs, slices = self._jobs, [future.result() for future in self._slices]
         rows = [range(*ends) for ends in pairwise(accumulate((part.rows for part in slices), initial=0))]
         jobs.run("Numbering tokens", statement("build/slice_ids", documents=documents))
@@ -103,7 +103,7 @@ class Positions:
             ],
         )
         jobs.run("Writing positions", "DROP TABLE memory.slice_tokens; DROP TABLE memory.slice_ids")
-        return rows
+        return rows[-1].stop
 
 
 def _park(documents: pa.Table, number: int, folder: Path, session: Session) -> _Slice:

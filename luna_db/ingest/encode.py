@@ -5,7 +5,9 @@ the text where every unit agrees (at ASCII whitespace, or between characters), a
 each distinct piece once.
 """
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from luna_db.store.session import Session
+
+PART_BYTES = 8_000_000
 
 
 @dataclass
@@ -26,6 +30,36 @@ class Encoded:
 
 
 def encode(session: Session, texts: pa.Array) -> Encoded:
+    """Tokenising takes some twenty times the size of the text, so a long one goes in parts."""
+    size = min(PART_BYTES, session.room // 50)
+    if texts.nbytes <= 2 * size:
+        return _encode(session, texts)
+    whole, edges = utf8(texts), _offsets(pc.binary_length(texts))
+    may_cut = re.compile(rb"[ \t\n]" if session.settings.spaced else rb"[^\x80-\xbf]")
+    cuts = [found.start() for at in range(size, len(whole), size) if (found := may_cut.search(whole, at))]
+    starts = np.union1d(edges, np.array(cuts, np.int64))
+    cut = pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts.astype(np.int32)), whole)
+    bounds = sorted({0, *starts.searchsorted(cuts).tolist()})
+    joined = _joined([_narrowed(_encode(session, cut[low:high])) for low, high in pairwise([*bounds, len(cut)])])
+    return replace(joined, offsets=joined.offsets[starts.searchsorted(edges)])
+
+
+def _narrowed(encoded: Encoded) -> Encoded:
+    return replace(encoded, codes=encoded.codes.astype(np.min_scalar_type(len(encoded.tokens))))
+
+
+def _joined(parts: list[Encoded]) -> Encoded:
+    tokens = pa.concat_arrays([part.tokens for part in parts]).dictionary_encode()
+    renumbered = tokens.indices.to_numpy().astype(np.min_scalar_type(len(tokens.dictionary)))
+    offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
+    codes, done = np.empty(offsets[-1], renumbered.dtype), 0
+    for part in parts:
+        codes[done : done + len(part.codes)] = renumbered.take(part.codes)
+        renumbered, done = renumbered[len(part.tokens) :], done + len(part.codes)
+    return Encoded(tokens.dictionary, codes, offsets)
+
+
+def _encode(session: Session, texts: pa.Array) -> Encoded:
     if session.settings.unit == "byte":
         return _bytes(session, texts)
     pieces = _words(texts) if session.settings.spaced else _characters(texts)

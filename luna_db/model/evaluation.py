@@ -9,7 +9,6 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.ingest.encode import utf8
 from luna_db.model.counts import Counts
-from luna_db.model.matching import probabilities
 from luna_db.model.render import BYTES
 from luna_db.model.scoring import perplexity
 from luna_db.model.search import MISSING, Ints
@@ -36,12 +35,12 @@ def evaluate(
 
     def measure(part: Matched) -> tuple[Floats, Ints, Floats]:
         batch, tokens = part.batch, part.encoded.tokens
-        log10 = [batch.log10_sums(found).sum() for found in probabilities(smoothers, batch, part.matches)]
+        log10 = part.log10_sums(smoothers).sum(axis=1)
         size = pc.sum(pc.binary_length(part.texts)).as_py() + len(part.texts)
         unknown = np.flatnonzero(part.ids == UNKNOWN)
         times = np.bincount(part.encoded.codes, minlength=len(tokens))[unknown]
         spelled = _symbols(unit, tokens.take(unknown), times)
-        return np.array(log10), np.array([batch.tokens.sum(), times.sum(), size]), spelled
+        return log10, np.array([batch.tokens.sum(), times.sum(), size]), spelled
 
     parts = [figures for _, figures in stream.map(measure, tables)]
     log10s, (tokens, unknown, size), spelled = (np.sum(column, axis=0) for column in zip(*parts, strict=True))
@@ -83,8 +82,10 @@ def sparsity_against(counts: Counts, tables: Iterable[pa.Table], progress: Progr
 
     def cover(part: Matched) -> Ints:
         figures = np.array([(0, (part.batch.tokens - n + 1).clip(0).sum()) for n in counts.settings.orders])
-        for found in part.matches:
-            figures[found.level.order - 1, 0] += np.count_nonzero(found.cells != MISSING)
+        for _, batch, matches in part.stretches:
+            for found in matches:
+                seen = (found.cells != MISSING) & (found.places >= batch.given)
+                figures[found.level.order - 1, 0] += np.count_nonzero(seen)
         return figures
 
     totals = np.sum([figures for _, figures in stream.map(cover, tables)], axis=0).tolist()

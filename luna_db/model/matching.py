@@ -28,13 +28,23 @@ class Batch:
     ids: Ints
     offsets: Ints
     as_documents: bool
+    # How many of the first ids are there only as context.
+    given: int = 0
 
     @classmethod
     def of(cls, ids: Ints, offsets: Ints, *, as_documents: bool) -> "Batch":
         if as_documents:
             ids = np.insert(ids, offsets.repeat(2)[1:-1], BOUNDARY)
             offsets = offsets + 2 * np.arange(len(offsets))
-        return cls(ids, offsets, as_documents)
+        return cls(ids, offsets.astype(np.int64), as_documents)
+
+    def stretches(self, size: int, order: int) -> Iterator[tuple[slice, "Batch"]]:
+        """Batches that predict `size` ids each, however long a text is, and which texts each has a part of."""
+        for low in range(0, len(self.ids), size):
+            start, stop = max(low - order, 0), min(low + size, len(self.ids))
+            first, last = self.offsets.searchsorted(start, "right") - 1, self.offsets.searchsorted(stop)
+            offsets = self.offsets[first : last + 1].clip(start, stop) - start
+            yield slice(first, last), Batch(self.ids[start:stop], offsets, self.as_documents, low - start)
 
     @property
     def firsts(self) -> Ints:
@@ -57,6 +67,7 @@ class Batch:
     def log10_sums(self, probabilities: Floats) -> Floats:
         with np.errstate(divide="ignore"):
             logs = np.log10(probabilities)
+        logs[: self.given] = 0
         if self.as_documents:
             logs[self.firsts] = 0
         sums = np.zeros(len(self.offsets) - 1)

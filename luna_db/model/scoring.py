@@ -1,6 +1,5 @@
 """Score the few texts that a user types, and explain the score token by token."""
 
-from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
@@ -11,7 +10,7 @@ from luna_db.model.counts import Counts
 from luna_db.model.matching import Batch, Match, is_large, match, probabilities
 from luna_db.model.phrases import listed_ids
 from luna_db.model.search import MISSING
-from luna_db.model.smoothing import Smoother
+from luna_db.model.smoothing import Floats, Smoother
 
 SCORE_COLUMNS = {
     "text": "VARCHAR",
@@ -39,8 +38,7 @@ def perplexity(smoother: Smoother, log10: Any, tokens: Any) -> Any:
     return np.ma.masked_array(values, (tokens == 0) | (not smoother.normalised))
 
 
-def scores(smoother: Smoother, batch: Batch, matches: Iterable[Match]) -> dict[str, Any]:
-    log10 = batch.log10_sums(probabilities([smoother], batch, matches)[0])
+def scores(smoother: Smoother, batch: Batch, log10: Floats) -> dict[str, Any]:
     values = (log10, batch.tokens, batch.unknown, perplexity(smoother, log10, batch.tokens))
     return dict(zip(list(SCORE_COLUMNS)[1:], values, strict=True))
 
@@ -52,7 +50,8 @@ def _matched(counts: Counts, token_lists: list[list[str]], order: int, as_docume
 
 
 def score(counts: Counts, smoother: Smoother, texts: list[str], *, as_documents: bool) -> DuckDBPyRelation:
-    found = scores(smoother, *_matched(counts, counts.vocabulary.tokenize_all(texts), smoother.order, as_documents))
+    batch, matches = _matched(counts, counts.vocabulary.tokenize_all(texts), smoother.order, as_documents)
+    found = scores(smoother, batch, batch.log10_sums(probabilities([smoother], batch, matches)[0]))
     return counts.session.table(SCORE_COLUMNS, texts, *(values.tolist() for values in found.values()))
 
 

@@ -15,10 +15,10 @@ from luna_db.ingest.documents import normalised, numbered, slices, strings
 from luna_db.ingest.encode import Encoded, encode
 from luna_db.ingest.stage import Stage
 from luna_db.model.counts import Counts
-from luna_db.model.matching import Batch, Match, is_large, match
+from luna_db.model.matching import Batch, Match, is_large, match, probabilities
 from luna_db.model.scoring import SCORE_COLUMNS, scores
 from luna_db.model.search import Ints
-from luna_db.model.smoothing import Smoother
+from luna_db.model.smoothing import Floats, Smoother
 from luna_db.settings import UNKNOWN
 from luna_db.store.jobs import Job, Jobs, Progress
 from luna_db.store.session import Session
@@ -37,8 +37,15 @@ class Matched:
     # The corpus's id for each of the slice's own tokens.
     ids: Ints
     batch: Batch
-    # It can be read once.
-    matches: Iterator[Match]
+    # As `Batch.stretches` gives them, each with its matches. They can be read once.
+    stretches: Iterator[tuple[slice, Batch, Iterator[Match]]]
+
+    def log10_sums(self, smoothers: list[Smoother]) -> Floats:
+        """A row for each smoother, with each text's log probability."""
+        sums = np.zeros((len(smoothers), len(self.texts)))
+        for texts, batch, matches in self.stretches:
+            sums[:, texts] += list(map(batch.log10_sums, probabilities(smoothers, batch, matches)))
+        return sums
 
 
 @dataclass
@@ -59,12 +66,15 @@ class Stream:
         # With room, it still costs a pass over the vocabulary.
         size = min(size // 8, max(SLICE_BYTES, 4 * len(types))) if fits else min(size, 80 * SLICE_BYTES)
 
+        # A slice is matched whole, unless it has a long document or unusually short tokens.
+        most = max(size * 3 // (2 * token_bytes), 1)
+
         def jobs_for_slices() -> Iterator[Job[tuple[list[pa.Table], T]]]:
             for part in slices(tables, size, soon=counts.is_loaded(self.order)):
                 texts = pa.chunked_array([chunk for table in part for chunk in table["text"].chunks]).combine_chunks()
                 whole = is_large(counts, self.order, texts.nbytes // token_bytes)
                 counts.levels(self.order if whole else 1)  # here, so that no two workers both load them
-                yield partial(self._run, work, types, part, texts, whole)
+                yield partial(self._run, work, types, part, texts, whole, most)
 
         waiting = jobs_for_slices()
         # After a load, the first slice works out each table's sums. It runs here, where Ctrl-C can stop it.
@@ -82,12 +92,17 @@ class Stream:
         part: list[pa.Table],
         texts: pa.Array,
         whole: bool,
+        most: int,
         session: Session,
     ) -> tuple[list[pa.Table], T]:
         encoded = encode(session, texts)
         ids = ids_among(types, encoded.tokens)
         batch = Batch.of(ids.take(encoded.codes), encoded.offsets, as_documents=self.as_documents)
-        return part, work(Matched(texts, encoded, ids, batch, match(self.counts, batch, self.order, whole=whole)))
+        stretches = (
+            (which, stretch, match(self.counts, stretch, self.order, whole=whole))
+            for which, stretch in batch.stretches(most, self.order)
+        )
+        return part, work(Matched(texts, encoded, ids, batch, stretches))
 
 
 def ids_among(types: pa.Array, tokens: pa.Array) -> Ints:
@@ -134,4 +149,4 @@ def score_documents(stream: Stream, smoother: Smoother, tables: Iterable[pa.Tabl
 
 
 def _scores(smoother: Smoother, part: Matched) -> pa.Table:
-    return pa.table(scores(smoother, part.batch, part.matches))
+    return pa.table(scores(smoother, part.batch, part.log10_sums([smoother])[0]))

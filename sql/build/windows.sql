@@ -1,16 +1,16 @@
--- windows: one row per position in a slice of the documents: its token and the next few, packed.
+-- windows: one row per position from $start up to $stop: its token and the next few, packed.
 -- From the end of its document on, a window holds zeros.
 WITH slid AS (
     -- OVER () streams in stored order, many times faster than PARTITION BY doc_id ORDER BY position.
-    SELECT rowid - row_number() OVER () AS drift, id AS next_1 ${ahead}
+    SELECT rowid AS slot, rowid - row_number() OVER () AS drift, id AS next_1 ${ahead}
     FROM ${text}positions
-    WHERE rowid >= $start AND rowid < $stop
+    WHERE rowid >= $start AND rowid < $stop + ${order}
 ),
 stopped AS (
     SELECT ${stopped}
     FROM slid
     -- Rows out of order would give wrong neighbours in silence.
-    WHERE CASE WHEN drift = $start - 1 THEN true ELSE error('positions arrived out of order') END
+    WHERE CASE WHEN drift = $start - 1 THEN slot < $stop ELSE error('positions arrived out of order') END
 )
 SELECT ${keys}
 FROM stopped
