@@ -103,7 +103,9 @@ def shapes(bench: Bench) -> None:
     """One build of each, then seconds for count, next, score, find and search."""
     train = bench.train
     tiny_documents = bench.made("tiny-documents.txt", partial(grown, train, size=25_000_000, length=4))
-    many_types = bench.made("many-types.txt", partial(grown, train, size=100_000_000, rare=30_000, coined=0.9, tail=1.02))
+    many_types = bench.made(
+        "many-types.txt", partial(grown, train, size=100_000_000, rare=30_000, coined=0.9, tail=1.02)
+    )
     tables = {kind: [bench.made(f"table.{kind}", partial(_as_table, train))] for kind in ("parquet", "jsonl", "csv")}
     builds = {
         "plain": [train],

@@ -27,7 +27,8 @@ from luna_db.store.statements import id_columns, parquet
 from luna_db.store.workspace import replacing
 
 CHUNK = 245_760
-_STRETCH = 20_000_000
+# Each stretch costs a scan of the order below, but a larger one needs more fresh memory.
+_STRETCH = 6_000_000
 # Whitespace and controls would end a word, and KenLM reserves a few words. An escape is itself escaped.
 _ESCAPED = re.compile(r"[\s\0-\x1f\x7f]|<(?=U\+[0-9A-F]{4}>)|^<(?=(?:/?s|unk|UNK)>\Z)")
 
@@ -78,7 +79,8 @@ class _Writer:
         odd = pc.match_substring_regex(types, r"[^\pL\pM\pN\pP]")
         escaped = pa.array(map(escape, types.filter(odd).to_pylist()), pa.string())
         ends, others = pa.array(["</s>"]), pa.array(["<unk>", "<s>"])
-        self._words = pa.concat_arrays([ends, pc.replace_with_mask(types, odd, escaped), others])
+        words = pa.concat_arrays([ends, pc.replace_with_mask(types, odd, escaped), others])
+        self._words = pc.binary_join_element_wise(words, " ", "")
 
     def section(self, n: int) -> Iterator[Job[pa.Buffer]]:
         backoffs = _Tap(self._backoffs(n + 1)) if n < self.order else None
@@ -136,7 +138,7 @@ class _Writer:
         return self._folder / f"{n}.parquet"
 
     def _lines(self, probabilities: Floats, columns: list[Ints], backoffs: Floats | None, _: object) -> pa.Buffer:
-        return _text(probabilities, list(map(self._words.take, columns)), backoffs)
+        return _text(probabilities, self._words.take(np.stack(columns, axis=1).ravel()), backoffs)
 
 
 class _Tap:
@@ -154,11 +156,16 @@ class _Tap:
         return taken
 
 
-def _text(probabilities: Floats, words: list[pa.Array], backoffs: Floats | None) -> pa.Buffer:
+def _text(probabilities: Floats, words: pa.Array, backoffs: Floats | None) -> pa.Buffer:
+    """`words` has each line's in turn, each with a space after it."""
+
     def logs(values: Floats) -> pa.Array:
         return pa.array(np.log10(values).astype(np.float32)).cast(pa.string())
 
-    pieces = [logs(probabilities), "\t", *[piece for word in words for piece in (" ", word)][1:]]
-    if backoffs is not None:
-        pieces += ["\t", logs(backoffs)]
-    return utf8(pc.binary_join_element_wise(*pieces, "\n", ""))
+    # Joining costs by the piece, so a line's words are read as one string, whose last space is overwritten.
+    edges = np.frombuffer(words.buffers()[1], np.int32, len(words) + 1)[:: len(words) // len(probabilities)].copy()
+    spelled = np.frombuffer(words.buffers()[2], np.uint8).copy()
+    spelled[edges[1:] - 1] = ord("\n" if backoffs is None else "\t")
+    ngrams = pa.StringArray.from_buffers(len(probabilities), pa.py_buffer(edges), pa.py_buffer(spelled))
+    ending = [] if backoffs is None else [logs(backoffs), "\n"]
+    return utf8(pc.binary_join_element_wise(logs(probabilities), "\t", ngrams, *ending, ""))

@@ -42,6 +42,7 @@ def definition(name: str, settings: Settings) -> str:
         straight="_luna_straight" if settings.unit == "word" else "",
         space=_SPACE,
         spaced=str(settings.spaced).lower(),
+        far_followers="_luna_traced_followers" if settings.spaced else "_luna_read_followers",
         seed_widths=[1, 2, 3, 4, 8] if settings.spaced else [1, 2, 3, 4, 8, 16, 32],
         between_tokens="' '" if settings.spaced else "''",
         first_ids=id_columns(settings.answered_order),

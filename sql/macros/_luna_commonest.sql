@@ -11,8 +11,9 @@ FROM query(format(
        THEN 'FROM _luna.counts_{4} WHERE w1 <> 0 AND w{4} > 0 {6}'
        ELSE $$SELECT COLUMNS('^w'), count(*) AS count
               FROM _luna_windows({4})
-              WHERE least(*COLUMNS('^w')) > 0 AND ({5} IS NULL OR doc_id IN (SELECT doc_id FROM _luna_chosen({5}))) {6} {9}
-              GROUP BY ALL$$
+              WHERE {13} {6} {9}$$
+            || CASE WHEN condition IS NULL THEN '' ELSE ' AND CASE WHEN doc_id IN (SELECT doc_id FROM _luna_chosen({5})) THEN true END' END
+            || ' GROUP BY ALL'
        END
     || $$ ORDER BY count DESC {7} LIMIT {8}) AS ngrams
     {12}
@@ -36,5 +37,6 @@ FROM query(format(
     ) ELSE '' END,
     min_count::BIGINT,
     _luna_each(', t#.token', range(1, n + 1)),
-    _luna_each(' LEFT JOIN _luna.types AS t# ON t#.id = w#', range(1, n + 1))
+    _luna_each(' LEFT JOIN _luna.types AS t# ON t#.id = w#', range(1, n + 1)),
+    _luna_each(' AND w# <> 0', range(1, n + 1))[6:]
 ));
