@@ -38,38 +38,47 @@ def lookups(bench: Bench) -> None:
     def coded(phrase: str) -> list[int]:
         return [ids.get(token, len(ids)) for token in phrase.split()]
 
-    def each(ask, items) -> None:
-        for item in items:
-            ask(item)
-
     with Corpus.open(database) as corpus:
         rivals = {
-            "tokengrams": partial(each, lambda text: index.count_next(coded(text)), contexts),
-            "Corpus.next": partial(each, lambda text: corpus.next(text).fetchall(), contexts),
+            "tokengrams": partial(_each, lambda text: index.count_next(coded(text)), contexts),
+            "Corpus.next": partial(_each, lambda text: corpus.next(text).fetchall(), contexts),
         }
         bench.faster("one row", race(rivals, bench.rounds), 1)
         rivals = {
-            "tokengrams": partial(each, lambda text: index.count(coded(text)), phrases),
+            "tokengrams": partial(_each, lambda text: index.count(coded(text)), phrases),
             "Corpus.count": lambda: corpus.count(phrases).to_arrow_table() and None,
         }
         bench.faster("100,000 counts", race(rivals, bench.rounds + 2), 1)
 
-    with duckdb.connect(database, read_only=True) as bare:
+    for unit in ("whitespace", "word"):
+        _bare_client(bench, unit, contexts)
+
+
+def _each(ask, items) -> None:
+    for item in items:
+        ask(item)
+
+
+def _bare_client(bench: Bench, unit: str, texts: list[str]) -> None:
+    with duckdb.connect(bench.database(unit), read_only=True) as bare:
         known = dict(bare.execute("SELECT token, id FROM _luna.types").fetchall())
+        split = bare.execute("SELECT text, tokenize(text) FROM unnest(?) AS asked(text)", [texts]).fetchall()
+        contexts = {text: tokens for text, tokens in split if len(tokens) < 5}
 
         def by_ids(text: str) -> None:
-            tests = " AND ".join(f"w{place} = {known[token]}" for place, token in enumerate(text.split(), 1))
-            n = len(text.split()) + 1
+            tests = " AND ".join(f"w{place} = {known[token]}" for place, token in enumerate(contexts[text], 1))
+            n = len(contexts[text]) + 1
             bare.execute(f"SELECT w{n}, count FROM _luna.counts_{n} WHERE {tests}").fetchnumpy()
 
-        rivals = {"by ids": partial(each, by_ids, contexts)}
+        rivals = {"by ids": partial(_each, by_ids, contexts)}
         for macro in ("next_tokens", "phrase_count"):
             rivals[macro] = partial(
-                each, lambda text, macro=macro: bare.execute(f"FROM {macro}(?)", [text]).fetchnumpy(), contexts
+                _each, lambda text, macro=macro: bare.execute(f"FROM {macro}(?)", [text]).fetchnumpy(), contexts
             )
         timings = race(rivals, bench.rounds)
+    print(f"  {len(contexts)} contexts")
     for macro in list(rivals)[1:]:
-        bench.at_most(f"{macro}, times the row by ids", timings[macro].median / timings["by ids"].median, 60)
+        bench.at_most(f"{macro}, {unit}, times the row by ids", timings[macro].median / timings["by ids"].median, 60)
 
 
 def tfidf(bench: Bench) -> None:

@@ -65,4 +65,5 @@ def _from_positions(counts: Counts, phrases: list[str]) -> list[int]:
     if len(phrases) > _FEW_LONG or not counts.settings.spaced:
         return [count for (count,) in counts.session.rows("SELECT count FROM phrase_counts(?)", [phrases])]
     token_lists = counts.vocabulary.tokenize_all(phrases)
-    return [counts.session.value("SELECT count(*) FROM _luna_matches(?::VARCHAR[])", [each]) for each in token_lists]
+    query = "SELECT coalesce(sum(count), 0) FROM _luna_traced_followers(?::VARCHAR[])"
+    return [counts.session.value(query, [tokens]) for tokens in token_lists]
