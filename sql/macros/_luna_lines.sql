@@ -8,7 +8,7 @@ FROM query(format(
     parts AS MATERIALIZED (
         SELECT *, (sum(strlen(text)) OVER (ROWS UNBOUNDED PRECEDING))::BIGINT AS stop, stop - strlen(text) AS base
         FROM (
-            SELECT doc_id, unnest(texts) AS text, generate_subscripts(texts, 1) = len(texts) AS is_last
+            SELECT doc_id, unnest(texts) AS text, generate_subscripts(texts, 1) = len(texts) AS is_last, len(texts) = 1 AS is_whole
             FROM (SELECT doc_id, _luna_parts(text, {1}) AS texts FROM documents WHERE doc_id IN (SELECT doc_id FROM hits))
         )
     ),
@@ -43,9 +43,14 @@ FROM query(format(
         GROUP BY line, doc_id
     ),
     bodies AS (
-        SELECT line, encode(string_agg(text, '' ORDER BY base)) AS body, low - min(base) AS opening, high - min(base) AS closing
+        SELECT line, encode(text) AS body, low - base AS opening, high - base AS closing
+        FROM stretches
+        JOIN (FROM parts WHERE is_whole) USING (doc_id)
+        UNION ALL
+        -- Only a long document's lines are pieced together, since this cannot spill.
+        SELECT line, encode(string_agg(text, '' ORDER BY base)), low - min(base), high - min(base)
         FROM (SELECT *, unnest(range(first >> 9, (last >> 9) + 1)) AS near FROM stretches)
-        JOIN (SELECT *, unnest(range(base >> 9, (stop >> 9) + 1)) AS near FROM parts) USING (doc_id, near)
+        JOIN (SELECT *, unnest(range(base >> 9, (stop >> 9) + 1)) AS near FROM parts WHERE NOT is_whole) USING (doc_id, near)
         WHERE CASE WHEN near = greatest(base, first) >> 9 THEN base <= last AND stop >= first END
         GROUP BY line, low, high
     )
