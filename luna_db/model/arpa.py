@@ -73,7 +73,7 @@ class _Writer:
         self.order = smoother.order
         self._smoother = smoother
         self._folder = folder
-        self._chunk = min(CHUNK, counts.session.room // 3000)
+        self._chunk = min(CHUNK, counts.session.room // 3000 + 1)
         self._unigrams = smoother.unigrams(counts.levels(1)[0])
         types = counts.vocabulary.column
         odd = pc.match_substring_regex(types, r"[^\pL\pM\pN\pP]")
@@ -105,7 +105,7 @@ class _Writer:
         smoother, session = self._smoother, self.counts.session
         schema = pa.schema([*((f"w{place}", pa.int32()) for place in range(1, n + 1)), ("probability", pa.float64())])
         with pq.ParquetWriter(self._file(n), schema, compression="none", use_dictionary=False) as kept:
-            for contexts, level in self.counts.stretches(n, min(session.room // 450, _STRETCH), session):
+            for contexts, level in self.counts.stretches(n, min(session.room // 450 + 1, _STRETCH), session):
                 cells = np.flatnonzero(level.ids >= 0)
                 rows = np.arange(len(level.sizes)).repeat(level.sizes).take(cells)
                 columns = [column.take(cells) for column in (*contexts, level.ids)]
