@@ -10,7 +10,7 @@ import pytest
 from rich.cells import cell_len
 
 from luna_db import Corpus
-from luna_db.cli import table
+from luna_db.cli import output, table
 
 NASTY = ["\x1b[2J\x1b]0;x\x07", "[bold]x[/nope]", "\x9b31m", "\u202eevil", "=1+1", "@SUM(A1)", "-2+3", "+1+x", "a\0b"]
 
@@ -101,3 +101,10 @@ def test_a_wide_table_wraps_its_headings_and_never_its_numbers(stories):
     lines = list(table.lines(answer.columns, answer.fetchall(), 80, {}))
     assert max(map(cell_len, lines)) <= 80
     assert [len(line.split()) for line in lines[-5:]] == [8] * 5
+
+
+@pytest.mark.parametrize("rows", [0, 3, 4, 5, 8, 11])
+def test_a_table_longer_than_a_page_prints_every_row_in_order(luna, stories, monkeypatch, rows):
+    monkeypatch.setattr(output, "_PAGE", 4)
+    printed = luna("sql", stories.path, f"SELECT range AS rowid, 'x' || range FROM range({rows}) ORDER BY 1 DESC")
+    assert [line.split() for line in printed.out.splitlines()[2:]] == [[f"{n}", f"x{n}"] for n in range(rows)][::-1]

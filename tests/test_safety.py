@@ -127,12 +127,12 @@ def test_a_kill_at_any_point_loses_nothing(old, command, after, tmp_path_factory
 def test_a_signal_stops_a_statement_that_would_run_for_ever(old):
     child = python(
         """
-        from luna_db.build import counts
+        from luna_db.build import runs
         from luna_db.cli import main
         def endless(*_):
             print("counting", flush=True)
-            return "CREATE TABLE memory.t AS SELECT max(hash(range)) FROM range(1000000000000000)"
-        counts._counts = endless
+            return "SELECT max(hash(range)), $least, $most FROM range(1000000000000000)"
+        runs._insert = endless
         main()
         """,
         *["build", "c.duckdb", "new.txt", "--force", "--order", 1],

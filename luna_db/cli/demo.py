@@ -12,7 +12,6 @@ from typer import Argument
 from luna_db import bundle
 from luna_db.cli import table
 from luna_db.cli.options import END
-from luna_db.cli.output import printable_rows
 from luna_db.corpus import Corpus
 from luna_db.display import inert
 from luna_db.errors import LunaError
@@ -66,7 +65,7 @@ def _first(corpus: Corpus, **options: Any) -> tuple[Any, ...]:
 
 
 def _table(title: str, answer: DuckDBPyRelation) -> None:
-    header, _, *rows = table.lines(answer.columns, printable_rows(answer), None, END)
+    header, _, *rows = table.lines(answer.columns, answer.fetchall(), None, END)
     print("", title, *(f"  {line}" for line in (header, *rows)), sep="\n")
 
 

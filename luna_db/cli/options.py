@@ -116,4 +116,4 @@ def asking(
     with Corpus.open(db, memory=memory, threads=threads) as corpus:
         if file is not None:
             corpus.check_output(file, filter(None, inputs))
-        yield corpus, Output.chosen(format, file)
+        yield corpus, Output.chosen(corpus, format, file)

@@ -14,6 +14,7 @@ from typing import Any, TextIO
 from duckdb import DuckDBPyRelation
 
 from luna_db.cli import table
+from luna_db.corpus import Corpus
 from luna_db.display import NUMERIC, inert
 from luna_db.errors import LunaError
 from luna_db.store.statements import identifier, literal
@@ -37,6 +38,7 @@ _COPY_OPTIONS = {
     "parquet": "FORMAT parquet",
 }
 _GLIMPSE = 70
+_PAGE = 50_000
 # What a spreadsheet runs as a formula. A sign on its own is only text.
 _FORMULA = r"^(\s*[-=+@](?s:.)|[\t\r]\s*\S)"
 _NOT_FINITE = re.compile(r'("(?:[^"\\]++|\\.)*+")|-?(?:Infinity|NaN)')
@@ -45,16 +47,17 @@ _LIVE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 @dataclass(frozen=True)
 class Output:
+    corpus: Corpus
     kind: str
     file: Path | None
 
     @classmethod
-    def chosen(cls, format: Format | None, file: Path | None) -> "Output":
+    def chosen(cls, corpus: Corpus, format: Format | None, file: Path | None) -> "Output":
         by_suffix = _BY_SUFFIX.get(file.suffix.lower()) if file else "table"
         if by_suffix == "parquet" and format:
             raise LunaError(f"{file} names a Parquet file, but --format is {format}. Drop one of them.")
         if kind := format or by_suffix:
-            return cls(kind, file)
+            return cls(corpus, kind, file)
         raise LunaError(f"the name {file} gives no format. End it in .csv, .json or .parquet, or add --format.")
 
     def show(self, answer: DuckDBPyRelation, nulls: dict[str, str] | None = None, layout: Layout = table.lines) -> int:
@@ -82,7 +85,7 @@ class Output:
         if self.kind == "table":
             width = shutil.get_terminal_size().columns if on_terminal else None
             tally = count()
-            rows = (row for row, _ in zip(printable_rows(answer), tally, strict=False))
+            rows = (row for row, _ in zip(_printable_rows(self.corpus, answer), tally, strict=False))
             out.writelines(line + "\n" for line in layout(answer.columns, rows, width, nulls))
             return next(tally)
         # DuckDB writes these formats far faster than Python, and knows every type.
@@ -97,12 +100,22 @@ class Output:
         return written
 
 
-def printable_rows(answer: DuckDBPyRelation) -> Iterator[Sequence[Any]]:
-    shown = [
-        f"#{place}" if NUMERIC.fullmatch(kind.id) else f"#{place}::VARCHAR"
-        for place, kind in enumerate(answer.types, 1)
-    ]
-    return answer.project(", ".join(shown)).iter_rows()
+def _printable_rows(corpus: Corpus, answer: DuckDBPyRelation) -> Iterator[Sequence[Any]]:
+    """A long answer runs again, into a scratch table, which can spill where a plain result cannot."""
+    shown = answer.project(
+        ", ".join(
+            f"#{place}{'' if NUMERIC.fullmatch(kind.id) else '::VARCHAR'} AS c{place}"
+            for place, kind in enumerate(answer.types, 1)
+        )
+    )
+    if len(rows := shown.limit(_PAGE).fetchall()) < _PAGE:
+        yield from rows
+        return
+    shown.create(held := "memory.main._luna_printed")
+    for first in range(0, len(corpus.sql(f"FROM {held}")), _PAGE):
+        yield from corpus.sql(
+            f"FROM {held} WHERE rowid >= {first} AND rowid < {first + _PAGE} ORDER BY rowid"
+        ).fetchall()
 
 
 def _copy(answer: DuckDBPyRelation, kind: str, file: Path) -> int:
