@@ -24,6 +24,8 @@ _BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 # The rest is for Python, numpy and Arrow, which DuckDB does not count.
 _DUCKDB_SHARE = 0.6
 _LEAST_MEMORY = 200 * 10**6
+# Every thread holds buffers of its own, so there is at most one for each such share of the limit.
+_THREAD_MEMORY = 100 * 10**6
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,9 @@ def connect(spill: Path, resources: Resources | None = None) -> DuckDBPyConnecti
     if resources is None or resources.memory is None:
         # DuckDB has set itself 80% of the machine or the container.
         connection.execute(f"SET memory_limit = '{int(_memory_limit(connection) * _DUCKDB_SHARE)}B'")
+    affordable = max(round(_memory_limit(connection) / _DUCKDB_SHARE / _THREAD_MEMORY), 1)
+    if affordable < connection.execute("SELECT current_setting('threads')").fetchall()[0][0]:
+        connection.execute(f"SET threads = {affordable}")
     return connection
 
 
