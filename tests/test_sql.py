@@ -238,3 +238,12 @@ def test_after_a_rebuild_a_corpus_sees_the_new_data_and_old_answers_stay():
         Corpus.from_texts(["0 a z"], path="c.duckdb", force=True).close()
         assert corpus.next("a").fetchall() == [("z", 1, 1.0)]
         assert [row[0] for row in before.fetchall()] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "call", ["find('the', ", "top_ngrams(2, ", "tfidf(3, ", "search('the cat', ", "repeated_passages(10, "]
+)
+def test_a_top_of_zero_is_every_row_as_in_the_command(story_texts, call):
+    with Corpus.from_texts(story_texts[:6] * 2, order=2) as corpus:
+        every = corpus.sql(f"FROM {call}top := NULL)").fetchall()
+        assert corpus.sql(f"FROM {call}top := 0)").fetchall() == every != []

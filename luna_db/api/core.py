@@ -118,10 +118,10 @@ def listed(texts: str | Iterable[str]) -> list[str]:
     return listed if set(map(type, listed)) == {str} else list(map(require_text, listed))
 
 
-def limit(top: int) -> int | None:
-    """`--top` as SQL's LIMIT takes it."""
+def limit(top: int) -> int:
+    """`--top`, checked. As in the macros, 0 means every row."""
     require_count("--top", top, 0)
-    return int(top) or None
+    return int(top)
 
 
 def reader(inputs: Any, texts: Any, options: ReadOptions, database: Path | None = None) -> Reader:

@@ -29,7 +29,7 @@ FROM query(format(
         CASE WHEN no_punctuation OR stop_words IS NOT NULL THEN ' AND w# NOT IN (FROM unwanted)' END
     ), range(1, n + 1)),
     _luna_each(', w#', range(1, n + 1)),
-    coalesce(top::BIGINT::VARCHAR, 'NULL'),
+    coalesce(nullif(top::BIGINT, 0)::VARCHAR, 'NULL'),
     -- An n-gram can repeat only if the stored one that it starts with does. Inside CASE, the planner cannot hash the corpus instead.
     CASE WHEN min_count > 1 AND n > ${answered} THEN format(
         $$AND CASE WHEN hash(${first_ids}) IN (SELECT hash(${first_ids}) FROM _luna.counts_${answered} WHERE count >= {}) THEN true END$$,

@@ -4,6 +4,6 @@
 CREATE MACRO repeated_passages(min_length := 12, top := NULL) AS TABLE
 SELECT _luna_trimmed(spelled) AS opening, count, doc_id
 FROM _luna_lines(
-    format('FROM _luna_repeats({}, {})', min_length::INTEGER, coalesce(top::BIGINT::VARCHAR, 'NULL')), false, 0
+    format('FROM _luna_repeats({}, {})', min_length::INTEGER, coalesce(nullif(top::BIGINT, 0)::VARCHAR, 'NULL')), false, 0
 )
 ORDER BY count DESC, doc_id, place;

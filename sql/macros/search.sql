@@ -6,7 +6,7 @@ FROM (
     FROM _luna_nearest(query_text, CASE WHEN weighting = 'tfidf' THEN variant ELSE weighting END)
     SEMI JOIN _luna_chosen(condition) USING (doc_id)
     ORDER BY score DESC, doc_id
-    LIMIT top
+    LIMIT nullif(top, 0)
 ) AS nearest
 JOIN (SELECT doc_id, text FROM documents) USING (doc_id)
 ORDER BY nearest.score DESC, doc_id;

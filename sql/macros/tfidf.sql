@@ -3,7 +3,7 @@
 CREATE MACRO tfidf(doc := NULL, top := NULL, variant := 'plain', condition := NULL, no_punctuation := false, stop_words := NULL) AS TABLE
 SELECT doc_id, token, count, tfidf
 FROM (
-    FROM _luna_tfidf(doc, variant, condition, no_punctuation, stop_words) WHERE top IS NULL
+    FROM _luna_tfidf(doc, variant, condition, no_punctuation, stop_words) WHERE coalesce(top, 0) = 0
     UNION ALL
     SELECT doc_id, term.id, token, term.count, -term.rank
     FROM (
@@ -12,6 +12,6 @@ FROM (
         GROUP BY doc_id
     )
     JOIN _luna.types ON types.id = term.id
-    WHERE top IS NOT NULL
+    WHERE top <> 0
 )
 ORDER BY doc_id, tfidf DESC, id;
