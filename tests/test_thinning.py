@@ -211,3 +211,8 @@ def test_counts_only_keeps_the_holdout_and_still_guards_its_inputs(story_texts):
     assert thin.evaluate().fetchall() == whole.evaluate().fetchall()
     with pytest.raises(LunaError, match="input"):
         thin.export("in.txt")
+
+
+def test_no_collocations_because_of_pruning_says_so(luna):
+    Corpus.from_texts(["a b", "c d", "c d"], path="c.duckdb", min_count=2, counts_only=True).close()
+    assert "fewer than 2 times were left out" in luna("collocations", "c.duckdb", "a", "--min-count", 1).err

@@ -53,7 +53,12 @@ def collocations(
             stop_words=stop_words,
         )
         if not out.show(answer):
-            why_empty(corpus, "no pair is left. Lower --min-count, or widen --window.", where=where, word=word)
+            advice = "Lower --min-count, or widen --window."
+            if corpus.settings.lossy:
+                advice = f"Those seen fewer than {corpus.settings.min_count} times were left out of the file."
+            elif corpus.settings.counts_only:
+                advice = "Lower --min-count."
+            why_empty(corpus, f"no pair is left. {advice}", where=where, word=word)
 
 
 def keywords(

@@ -64,10 +64,10 @@ OutputFile = Annotated[
 Memory = Annotated[
     str | None,
     Option(
-        help="Memory to stay near, such as 2GB. Default: 80% of the machine or container.", rich_help_panel=_RESOURCES
+        help="Memory to stay near: 200MB or more. Default: 80% of the machine or container.", rich_help_panel=_RESOURCES
     ),
 ]
-Threads = Annotated[int | None, Option(help="Cores to use. Default: all.", rich_help_panel=_RESOURCES)]
+Threads = Annotated[int | None, Option(help="The most cores to use. Default: all.", rich_help_panel=_RESOURCES)]
 
 
 def _reading_option(name: str, kind: Any, help: str) -> Parameter:
