@@ -39,6 +39,23 @@ def test_a_build_in_parts_gives_the_same_tables(story_texts, stored_tables, monk
     assert stored_tables("parts.duckdb") == stored_tables("whole.duckdb")
 
 
+@pytest.mark.parametrize(("unit", "order"), [("word", 1), ("word", 5), ("byte", 3), ("char", 8)])
+def test_counts_summed_elsewhere_are_loaded_in_parts(story_texts, monkeypatch, unit, order):
+    database = Database.in_memory(Settings(unit=unit, order=order), Resources())
+    database.run("CREATE SCHEMA _luna")
+    with Corpus.from_texts(story_texts, unit=unit, order=order) as corpus:
+        queries = {n: f"SELECT COLUMNS('^(w.*|count)$') FROM _luna.counts_{n}" for n in range(1, order + 1)}
+        expected = {n: corpus.sql(query).to_arrow_table() for n, query in queries.items()}
+    for n, table in expected.items():
+        database.run(f"CREATE TABLE memory.summed_{n} AS FROM given ORDER BY hash(given)", given=table)
+    monkeypatch.setattr(Session, "room", 20_000)
+    steps = Counter()
+    with Jobs(database, lambda step, *_: steps.update([step])) as jobs:
+        counts.rewrite_counts(jobs, "memory.summed_", pc.max(expected[1]["w1"]).as_py(), Path())
+    assert steps["Sorting"] > 6
+    assert {n: database.arrow(query) for n, query in queries.items()} == expected
+
+
 def test_a_build_that_really_spills_gives_the_same_tables(stored_tables):
     rng = np.random.default_rng(0)
     words = pa.array(rng.zipf(1.2, 3_000_000) % 10**6).cast(pa.string())

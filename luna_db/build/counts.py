@@ -4,7 +4,8 @@ In: `positions`. Once its windows are sorted, the occurrences of any n-gram are 
 measures. If the windows are too many for memory, they are dealt by first token into parts that fit.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -26,19 +27,31 @@ SORT_BYTES = 32
 SLID_ROWS = 1_500_000
 
 
+@dataclass(frozen=True)
+class _Windows:
+    """Packed windows, in no order. `query` gives those of the rows from $start up to $stop."""
+
+    keys: Keys
+    query: str
+    rows: int
+    # A query for each row's `rowid` and first token, `id`.
+    firsts: str
+    # Whether a column `times` says how often each occurs.
+    tallied: bool
+
+
 def write_counts(jobs: Jobs, positions: int, types: int, folder: Path) -> None:
-    keys = Keys(jobs.settings.order, types)
-    tallied = keys.bits <= TALLY_BITS
-    create_tables(jobs)
-    size = min(SLID_ROWS * (4 if tallied else 1), jobs.room // (60 * jobs.threads))
-    slices = [range(positions)[start : start + size] for start in range(0, positions, size)]
-    sort = partial(statement, "build/sorted_tallies" if tallied else "build/sorted", keys=keys.columns())
-    for sort_a_part in _parts(jobs, keys, slices, folder, sort):
-        jobs.each("Sorting", [sort_a_part])
-        measure_runs(jobs, keys, tallied=tallied)
+    orders, blanks = jobs.settings.orders, places(jobs.settings)
+    keys = Keys(orders[-1], types)
+    ahead = "".join(f", lead(id, {n - 1}, 0) OVER () AS next_{n}" for n in orders[1:])
+    stopped = ", ".join(f"next_{n}{f' * (w{n - 1} <> 0)::INTEGER' * (n > 2)} AS w{n}" for n in orders)
+    slid = statement("build/windows", order=orders[-1], ahead=ahead, stopped=stopped, keys=keys.packed(), **blanks)
+    if tallied := keys.bits <= TALLY_BITS:
+        slid = statement("build/tally", windows=slid)
+    _count(jobs, _Windows(keys, slid, positions, f"SELECT rowid, id FROM {blanks['text']}positions", tallied), folder)
 
 
-def rewrite_counts(jobs: Jobs, counts: str, types: int) -> None:
+def rewrite_counts(jobs: Jobs, counts: str, types: int, folder: Path) -> None:
     """Write the tables from rows in any order, in tables whose names are `counts` and their order."""
     orders = jobs.settings.orders
     keys = Keys(orders[-1], types)
@@ -48,46 +61,49 @@ def rewrite_counts(jobs: Jobs, counts: str, types: int) -> None:
         f"WHERE {'true' if n == orders[-1] else f'w{n} = 0'}"
         for n in orders[1:] or orders
     )
-    packed = f"(SELECT {keys.packed()}, count AS times FROM ({windows}))"
+    packed = f"SELECT {keys.packed()}, count::BIGINT AS times FROM ({windows})"
+    [(rows,)] = jobs.run("Sorting", f"CREATE TABLE memory.packed AS {packed}")
+    some = "FROM memory.packed WHERE rowid >= $start AND rowid < $stop"
+    firsts = f"SELECT rowid, w1 AS id FROM (SELECT rowid, {keys.unpacked(1)} FROM memory.packed)"
+    _count(jobs, _Windows(keys, some, rows, firsts, tallied=True), folder)
+    jobs.run("Sorting", "DROP TABLE memory.packed")
+
+
+def _count(jobs: Jobs, windows: _Windows, folder: Path) -> None:
     create_tables(jobs)
-    jobs.run("Sorting", statement("build/sorted", keys=keys.columns(), windows=packed))
-    measure_runs(jobs, keys, tallied=True)
+    for sort_a_part in _parts(jobs, windows, folder):
+        jobs.each("Sorting", [sort_a_part])
+        measure_runs(jobs, windows.keys, tallied=windows.tallied)
 
 
-def _parts(
-    jobs: Jobs, keys: Keys, slices: list[range], folder: Path, sort: Callable[..., str]
-) -> Iterator[Job[object]]:
+def _parts(jobs: Jobs, windows: _Windows, folder: Path) -> Iterator[Job[object]]:
     """For each part, a job that sorts its windows."""
-    orders = jobs.settings.orders
-    ahead = "".join(f", lead(id, {n - 1}, 0) OVER () AS next_{n}" for n in orders[1:])
-    stopped = ", ".join(f"next_{n}{f' * (w{n - 1} <> 0)::INTEGER' * (n > 2)} AS w{n}" for n in orders)
-    windows = statement(
-        "build/windows", order=orders[-1], ahead=ahead, stopped=stopped, keys=keys.packed(), **places(jobs.settings)
-    )
-    if keys.bits <= TALLY_BITS:
-        windows = statement("build/tally", windows=windows)
+    narrow, some = windows.keys.bits <= TALLY_BITS, windows.query
+    size = min(SLID_ROWS * (4 if narrow else 1), jobs.room // (60 * jobs.threads))
+    slices = [range(windows.rows)[start : start + size] for start in range(0, windows.rows, size)]
     spans = [{"start": rows.start, "stop": rows.stop} for rows in slices]
-    if not (bounds := _bounds(jobs, keys, slices)):
-        jobs.run("Sliding the window", f"CREATE TABLE memory.windows AS {windows}", {"start": 0, "stop": 0})
-        jobs.each("Sliding the window", (query(f"INSERT INTO memory.windows {windows}", span) for span in spans))
+    sort = partial(statement, "build/sorted_tallies" if narrow else "build/sorted", keys=windows.keys.columns())
+    if not (bounds := _bounds(jobs, windows, slices)):
+        jobs.run("Sliding the window", f"CREATE TABLE memory.windows AS {some}", {"start": 0, "stop": 0})
+        jobs.each("Sliding the window", (query(f"INSERT INTO memory.windows {some}", span) for span in spans))
         yield query(sort(windows="memory.windows") + "DROP TABLE memory.windows")
         return
     files = [folder / f"{number}.windows" for number in range(len(spans))]
-    jobs.each("Sliding the window", (partial(_deal, windows, *pair, bounds) for pair in zip(spans, files, strict=True)))
+    jobs.each("Sliding the window", (partial(_deal, some, *pair, bounds) for pair in zip(spans, files, strict=True)))
     for part in range(len(bounds) + 1):
         yield partial(_gather, files, part, sort(windows="dealt"))
     for file in files:
         file.unlink()
 
 
-def _bounds(jobs: Jobs, keys: Keys, slices: list[range]) -> list[int]:
+def _bounds(jobs: Jobs, windows: _Windows, slices: list[range]) -> list[int]:
     """The `k1` at which each part but the first begins."""
-    windows = sum(min(len(rows), (keys.types + 1) ** keys.order) for rows in slices)
-    parts = -(-windows * (SORT_BYTES + keys.bits // 4) // jobs.room)
+    keys = windows.keys
+    distinct = sum(min(len(rows), (keys.types + 1) ** keys.order) for rows in slices)
+    parts = -(-distinct * (SORT_BYTES + keys.bits // 4) // jobs.room)
     if parts <= 1:
         return []
-    step = slices[-1].stop // 100_000 | 1
-    sample = f"FROM {places(jobs.settings)['text']}positions WHERE rowid % {step} = 0"
+    sample = f"FROM ({windows.firsts}) WHERE rowid % {windows.rows // 100_000 | 1} = 0"
     shares = [part / parts for part in range(1, parts)]
     [(firsts,)] = jobs.run("Sliding the window", f"SELECT quantile_disc(id, ?) {sample}", [shares])
     return sorted(set(map(keys.least, firsts)))

@@ -140,13 +140,13 @@ class Run:
                     finishing.stage_texts(stage, part, session)
             finishing.write_texts(stage, accounts, session)
             write_settings(session.connection, settings, given, documents, given - documents)
-            _load(session, jobs, tables)
+            _load(session, jobs, tables, folder)
             receipt = finishing.receipt(session, accounts, finishing.finish(session, set()))
             session.run(f"CHECKPOINT {CATALOG}; USE memory; DETACH {CATALOG}")
             return Path(shutil.move(folder / "draft.duckdb", self.fresh(".duckdb"))), receipt
 
 
-def _load(session: Session, jobs: Jobs, tables: dict[str, list[Path]]) -> None:
+def _load(session: Session, jobs: Jobs, tables: dict[str, list[Path]], folder: Path) -> None:
     settings = session.settings
     for name, files in tables.items():
         session.run(f"CREATE VIEW memory.{name} AS FROM {parquet(files)}")
@@ -158,7 +158,7 @@ def _load(session: Session, jobs: Jobs, tables: dict[str, list[Path]]) -> None:
         elif n < settings.order:
             session.run(keep_repeats(f"memory.repeats_{n}", n, settings))
     if not settings.pruned:
-        rewrite_counts(jobs, "memory.counts_", session.value("SELECT count(*) FROM memory.dictionary"))
+        rewrite_counts(jobs, "memory.counts_", session.value("SELECT count(*) FROM memory.dictionary"), folder)
     session.run(statement("build/types", whole="_luna."))
     session.run("CREATE TABLE _luna.edges AS FROM memory.edges ORDER BY w1, w2")
     if not settings.counts_only:
