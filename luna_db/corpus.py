@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
 from duckdb import DuckDBPyRelation
 
@@ -13,8 +13,10 @@ from luna_db.errors import LunaError
 from luna_db.ingest.options import Reading, is_spark_frame, listed_inputs, read_options
 from luna_db.model.vocabulary import require_text
 from luna_db.settings import Settings
+from luna_db.store.conditions import doomed
 from luna_db.store.database import Database
-from luna_db.store.engine import Resources, explained
+from luna_db.store.engine import Resources
+from luna_db.store.failures import explained
 from luna_db.store.workspace import user_path
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ class Corpus(Reporting):
         inputs: Any = None,
         *,
         texts: Any = None,
+        metadata: Any = None,
         unit: str = "word",
         order: int = 5,
         lowercase: bool = False,
@@ -58,28 +61,32 @@ class Corpus(Reporting):
         """Count a corpus into a new file, or into memory if `path` is None.
 
         `inputs` is a path, a data frame, a DuckDB relation, or a list of them. `texts` is an iterable of strings.
+        `metadata` is a table that describes the files.
         `spark` is a master or a SparkSession; a Spark DataFrame among the inputs brings its own.
         """
         from luna_db.build import files
 
         settings = Settings(unit, order, lowercase, holdout, min_count, counts_only)
         work, inputs = files.Work(Resources(memory, threads), progress), listed_inputs(inputs)
+        options = read_options(reading, metadata=metadata)
+        if metadata is not None:
+            settings.require_text("--metadata")
         spark = spark or next((item.sparkSession for item in inputs if is_spark_frame(item)), None)
         if spark is not None or work_dir is not None:
             if spark is None or work_dir is None:
                 raise LunaError("--spark and --work-dir go together: a master, and a folder that every machine mounts.")
             if path is None or texts is not None:
                 raise LunaError("a build on Spark reads paths or a Spark DataFrame, and writes a file. Give those.")
-            path, options = user_path(path), read_options(reading)
+            path = user_path(path)
             receipt = files.build_on_spark(
                 path, settings, inputs, options, work, force=force, spark=spark, work_dir=user_path(work_dir)
             )
             return cls(path, Resources(), receipt)
         if path is None:
-            database, receipt = files.build_in_memory(settings, reader(inputs, texts, read_options(reading)), work)
+            database, receipt = files.build_in_memory(settings, reader(inputs, texts, options), work)
             return cls(database, work.resources, receipt)
         path = user_path(path)
-        receipt = files.build(path, settings, reader(inputs, texts, read_options(reading), path), work, force=force)
+        receipt = files.build(path, settings, reader(inputs, texts, options, path), work, force=force)
         return cls(path, work.resources, receipt)  # opened when it is first asked something
 
     @classmethod
@@ -93,21 +100,40 @@ class Corpus(Reporting):
         inputs: Any = None,
         *,
         texts: Any = None,
+        metadata: Any = None,
+        allow_duplicates: bool = False,
         progress: Progress | None = None,
         **reading: Unpack[Reading],
     ) -> Receipt:
         """Add documents, and count the corpus again. Ids, and tables of your own, stay."""
         from luna_db.build import files
 
-        source = reader(inputs, texts, read_options(reading), self.path)
-        self.receipt = files.add(self._file(), source, files.Work(self._handle.resources, progress))
+        source = reader(inputs, texts, read_options(reading, metadata=metadata), self.path)
+        work = files.Work(self._handle.resources, progress)
+        self.receipt = files.add(self._file(), source, work, allow_duplicates=allow_duplicates)
         return self.receipt
 
+    @overload
+    def remove(
+        self, where: str, *, include_holdout: bool = ..., dry_run: Literal[False] = ..., progress: Progress | None = ...
+    ) -> Receipt: ...
+
+    @overload
+    def remove(self, where: str, *, include_holdout: bool = ..., dry_run: Literal[True]) -> DuckDBPyRelation: ...
+
     @explained()
-    def remove(self, where: str, *, include_holdout: bool = False, progress: Progress | None = None) -> Receipt:
-        """Remove the documents that meet a SQL condition, and count the corpus again."""
+    def remove(
+        self, where: str, *, include_holdout: bool = True, dry_run: bool = False, progress: Progress | None = None
+    ) -> Receipt | DuckDBPyRelation:
+        """Remove the documents that meet a SQL condition, and count the corpus again. A dry run gives them instead."""
         from luna_db.build import files
 
+        if dry_run:
+            database = self._database
+            database.settings.require_text("remove")
+            going = database.relation(doomed(database, database.text_order, require_text(where)))
+            going = going.filter("true" if include_holdout else "NOT _luna_held").order("doc_id")
+            return going.project(f"* EXCLUDE (_luna_held){', _luna_held AS held_out' * bool(self.settings.holdout)}")
         work = files.Work(self._handle.resources, progress)
         self.receipt = files.remove(self._file(), require_text(where), work, include_holdout=include_holdout)
         return self.receipt

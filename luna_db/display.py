@@ -7,7 +7,11 @@ _SYMBOLS = {"\n": "↵", "\t": "⇥"}
 END, NO_VALUE = "⟨end⟩", "⟨none⟩"
 # DuckDB's names for the types of numbers.
 NUMERIC = re.compile(r"u?(tiny|small|big|huge)int|u?integer|float|double|decimal")
-_UNGROUPED = re.compile(r"(.*_)?(id|year|position|version)", re.IGNORECASE)
+# Only amounts get commas. Any other column may hold years, codes or ids.
+_AMOUNT = re.compile(
+    r"(\w+_)?(count|total|tokens|types|documents|ngrams|singletons|unknown|held_out|per_million|perplexity|possible|"
+    r"log_likelihood)(_\w+)?|(count|count_star|sum)\(.*"
+)
 _JOINERS = "\u200c\u200d"
 
 
@@ -41,9 +45,8 @@ def decimal(value: float) -> str:
 
 
 def cell(column: str, value: object) -> str:
-    """A value in a table. Identifiers and years take no commas."""
+    """A value in a table."""
     if isinstance(value, str):
         return visible(value)
-    if isinstance(value, float):
-        return decimal(value)
-    return str(value) if _UNGROUPED.fullmatch(column) else f"{value:,}"
+    figure = decimal(value) if isinstance(value, float) else f"{value:,}"
+    return figure if _AMOUNT.fullmatch(column) else figure.replace(",", "")

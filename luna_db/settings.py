@@ -17,6 +17,9 @@ UNKNOWN = -1
 # In a pruned table, the last id of the one cell that sums all of a row's pruned cells.
 RARE = -2
 
+# The name of a document's file on its way in. It is stored as `source`, unless an input has such a column.
+FILE = "_luna_source"
+
 LEFT_OUT = "which --counts-only left out. Build the file again without that option."
 
 

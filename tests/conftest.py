@@ -1,5 +1,8 @@
 import json
 import os
+import subprocess
+import sys
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -105,3 +108,43 @@ def stored_tables():
             return {name: bare.sql(special.get(name, f"FROM {name}")).to_arrow_table() for (name,) in names}
 
     return read
+
+
+@pytest.fixture
+def save():
+    def write(name, content):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    return write
+
+
+@pytest.fixture
+def kept():
+    """The columns of the documents that some inputs give, but for their ids and files."""
+
+    def build(inputs, **options):
+        found = Corpus.build(None, inputs, order=1, **options).sql("FROM documents")
+        columns = list(zip(found.columns, map(list, zip(*found.fetchall(), strict=True)), strict=True))
+        return dict([columns[1], *columns[3:]])
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory):
+    """Run a script on the code of 0.1.0, which writes format 1."""
+    folder = tmp_path_factory.mktemp("release")
+    source = subprocess.run(["git", "-C", Path(__file__).parent.parent, "archive", "b43582e"], capture_output=True)
+    if source.returncode:
+        pytest.skip("this checkout lacks the history of the first release")
+    subprocess.run(["tar", "-xC", folder], input=source.stdout, check=True)
+
+    def run_there(script):
+        command = [sys.executable, "-W", "ignore", "-c", "from luna_db import Corpus\n" + textwrap.dedent(script)]
+        done = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(folder)}, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run_there

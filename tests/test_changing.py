@@ -134,11 +134,69 @@ def test_what_users_made_stays():
             own.execute("INSERT INTO apple VALUES (99)")
 
 
-def test_columns_widen_to_hold_what_is_added():
-    Path("a.csv").write_text("text,id,score,day\na,1,1,2020-01-02\n")
-    Path("b.csv").write_text("Day,ID,score,text,extra\n2021-03-04,007,2.5,b,x\n")
+def test_add_matches_columns_by_name_and_brings_new_ones():
+    Path("a.csv").write_text("text,id,score,day\na,x1,1.5,2020-01-02\n")
+    Path("b.csv").write_text("Day,ID,score,text,extra\n2021-03-04,007,2,b,x\n")
     with Corpus.build("c.duckdb", "a.csv") as corpus:
         corpus.add("b.csv")
         found = corpus.sql("SELECT * EXCLUDE (doc_id, source) REPLACE (year(day) AS day) FROM documents")
         assert found.columns == ["text", "id", "score", "day", "extra"]
-        assert found.fetchall() == [("a", "1", 1.0, 2020, None), ("b", "007", 2.5, 2021, "x")]
+        assert found.fetchall() == [("a", "x1", 1.5, 2020, None), ("b", "007", 2.0, 2021, "x")]
+
+
+def test_add_takes_its_text_from_where_the_build_did(save):
+    with Corpus.build(
+        "c.duckdb", save("a.csv", "title,body\na,b\n".encode("utf-16")), text_column="title", encoding="utf-16"
+    ) as corpus:
+        corpus.add([save("b.csv", "body,Title\nc,d\n"), save("c.jsonl", '{"body": "e", "title": "f"}')])
+        corpus.add([save("d.csv", "text\ng\n"), save("e.txt", "h")])
+        assert corpus.sql("SELECT string_agg(text, '' ORDER BY doc_id) FROM documents").fetchall() == [("adfgh",)]
+        with pytest.raises(LunaError, match=r"text in body, which this corpus keeps as another column"):
+            corpus.add(save("f.csv", "body,n\ni,1\n"))
+
+
+def test_what_the_user_declared_on_a_column_holds_for_new_rows(save):
+    with Corpus.from_texts(["a"], path="c.duckdb") as corpus:
+        corpus.sql("ALTER TABLE documents ADD COLUMN checked VARCHAR DEFAULT 'no'", write=True)
+        corpus.sql("ALTER TABLE documents ALTER checked SET NOT NULL", write=True)
+        corpus.add(texts=["b"])
+        corpus.add([save("a.csv", "text,checked\nc,yes\n"), save("a.txt", "d")])
+        assert corpus.sql("SELECT checked FROM documents").fetchall() == [("no",), ("no",), ("yes",), ("no",)]
+        with pytest.raises(LunaError, match="constraint"):
+            corpus.add(save("a.csv", "text,checked\ne,\nf,yes\n"))
+
+
+@pytest.mark.parametrize("added", [False, True])
+def test_an_inputs_own_source_is_the_one_that_is_meant(save, added):
+    inputs = [save("a.txt", "x"), save("b.csv", "text,source\nx y,web\nx x,books\n")]
+    with Corpus.build("c.duckdb", inputs[: 2 - added]) as corpus:
+        if added:
+            corpus.add(inputs[1])
+        assert "source_file" in corpus.receipt.hints[0]
+        corpus.remove("false")
+        assert [row[1:3] for row in corpus.count("x", by="source").fetchall()] == [("books", 2), ("web", 1), (None, 1)]
+        assert [row[1:3] for row in corpus.count("x", by="source_file").fetchall()] == [("a.txt", 1), ("b.csv", 3)]
+        assert corpus.score(file="b.csv").project("source_file, source").fetchall()[0] == ("b.csv", "web")
+
+
+def test_a_file_of_the_first_release_is_guarded_and_can_be_added_to(first_release, save):
+    save("a.csv", "title,body,source,date,price\na,b,web,15/01/2023,1.50\n")
+    first_release("Corpus.build('c.duckdb', 'a.csv', text_column='title').close()")
+    save("b.csv", "title,body,source,date,price\nc,d,books,16/01/2023,2\n")
+    with Corpus.open("c.duckdb") as corpus:
+        assert corpus.info().project("format_version").fetchall() == [(1,)]
+        with pytest.raises(LunaError, match="would mislead"):
+            corpus.remove("date < '2024-01-01'")
+        with pytest.raises(LunaError, match="--text-column"):
+            corpus.add("b.csv")
+        receipt = corpus.add("b.csv", text_column="title", column_type="date=dmy")
+        assert receipt.columns == {
+            "body": "VARCHAR",
+            "input_source": "VARCHAR",
+            "date": "DATE",
+            "price": "DECIMAL(18,2)",
+        }
+        assert corpus.sql("SELECT text, source, input_source, day(date) FROM documents").fetchall() == [
+            ("a", "a.csv", "web", 15),
+            ("c", "b.csv", "books", 16),
+        ]

@@ -97,9 +97,9 @@ def test_the_holdout_is_chosen_by_text_and_nothing_else_sees_it(story_texts, ngr
         assert corpus.evaluate().fetchall() == rest.evaluate(texts=aside).fetchall()
         assert corpus.sparsity().fetchall() == rest.sparsity(texts=aside).fetchall()
 
-        assert "--include-holdout" in corpus.remove("doc_id <= 20").hints[0]
+        assert "--no-include-holdout" in corpus.remove("doc_id <= 20", include_holdout=False).hints[0]
         assert len(corpus.sql("FROM holdout")) == len(aside)
-        corpus.remove("doc_id <= 20", include_holdout=True)
+        corpus.remove("doc_id <= 20")
         assert len(corpus.sql("FROM holdout")) == sum(held(text, 0.3) for text in texts[20:])
 
 

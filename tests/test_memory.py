@@ -135,11 +135,12 @@ def test_too_little_memory_is_an_error_that_loses_nothing():
 def test_counts_beyond_two_to_the_31_stay_right(monkeypatch, room):
     monkeypatch.setattr(Session, "room", room)
     texts, scale = ["a b a", "a b", "b a c"] * 2, 2**31 + 1
-    corpus = Corpus.from_texts(texts, order=3)
+    Corpus.from_texts(texts, order=3, path="c.duckdb").close()
     scaled = [
         f"UPDATE _luna.{table} SET count = count * {scale}" for table in ("counts_1", "counts_2", "counts_3", "types")
     ]
-    corpus.sql(";".join([*scaled, f"UPDATE _luna.orders SET total = total * {scale}"]), write=True)
+    duckdb.connect("c.duckdb").execute(";".join([*scaled, f"UPDATE _luna.orders SET total = total * {scale}"])).close()
+    corpus = Corpus.open("c.duckdb")
     documents = oracle.token_lists(texts, "word")
     assert [row[1] for row in corpus.count(["a", "a b", "b a c"]).fetchall()] == [8 * scale, 4 * scale, 2 * scale]
     row = [(token, count * scale, share) for token, count, share in oracle.ranked(oracle.followers(documents, ["a"]))]

@@ -3,10 +3,13 @@
 import csv
 import io
 import json
+from datetime import datetime
 from pathlib import Path
 
 import duckdb
+import openpyxl
 import pytest
+from python_calamine import CalamineWorkbook
 from rich.cells import cell_len
 
 from luna_db import Corpus
@@ -76,7 +79,32 @@ def test_the_output_files_name_gives_its_format(luna, nasty):
     assert Path("a.csv").read_text() == "phrase,count,per_million\nx,0,0.0\n"
     assert Path("a.tsv").read_text() == "phrase\tcount\tper_million\nx\t0\t0.0\n"
     assert json.loads(Path("a.json").read_text()) == [{"phrase": "x", "count": 0, "per_million": 0.0}]
-    assert "--format" in luna("count", nasty, "x", "--output", "a.xlsx").error
+    assert "--format" in luna("count", nasty, "x", "--output", "a.docx").error
+
+
+def test_json_lines_and_workbooks_hold_text_exactly_and_never_a_formula(luna, nasty):
+    texts = [*NASTY, "<r><t>x</t></r>", "_x0041_", " 007 ", "http://a.org", "{=1}", "a\r\nb\u2028"]
+    Path("t.json").write_text(json.dumps([{"=name": text} for text in texts]))
+    for name in ("a.jsonl", "a.xlsx"):
+        assert luna("sql", nasty, "FROM 't.json'", "--output", name).status == 0
+    assert [json.loads(line) for line in Path("a.jsonl").read_text().splitlines()] == [
+        {"=name": text} for text in texts
+    ]
+    assert CalamineWorkbook.from_path("a.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python() == [
+        [text] for text in ["=name", *texts]
+    ]
+    assert {cell.data_type for (cell,) in openpyxl.load_workbook("a.xlsx").active.rows} == {"s"}
+
+
+def test_a_workbook_has_typed_cells_unless_they_would_change_a_value(luna, nasty):
+    query = "SELECT 1, 0.5::DOUBLE, true, DATE '2020-01-02', NULL, 9007199254740993, DATE '1789-04-30', '-inf'::DOUBLE"
+    luna("sql", nasty, query, "--output", "a.xlsx")
+    assert list(openpyxl.load_workbook("a.xlsx").active.values)[1] == (
+        *(1, 0.5, True, datetime(2020, 1, 2), None),
+        *("9007199254740993", "1789-04-30", "-inf"),
+    )
+    assert "32,767" in luna("sql", nasty, "SELECT repeat('a', 32768)", "--output", "b.xlsx").error
+    assert not Path("b.xlsx").exists()
 
 
 def test_a_failed_answer_leaves_the_old_output_alone(luna, nasty):

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pytest
 from pytest import approx
 
-from luna_db import Corpus, LunaError
+from luna_db import Corpus, LunaError, extras
 from luna_db.api import picturing
 from luna_db.charts import fonts
 
@@ -146,7 +146,7 @@ def test_a_mistake_names_its_remedy_and_writes_nothing(luna, stories_file, argum
 
 
 def test_without_the_extra_it_says_what_to_install(stories, monkeypatch):
-    monkeypatch.setattr(picturing, "find_spec", lambda name: None)
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
     for call in (lambda: stories.plot("zipf"), lambda: stories.report("r.html")):
         with pytest.raises(LunaError, match=r'pip install "\.\[plot\]"'):
             call()

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from luna_db import Corpus, LunaError
+from luna_db import Corpus, LunaError, extras
 from luna_db.build.spark import connection, driver
 
 
@@ -133,7 +133,7 @@ def test_the_options_go_together(luna):
 
 
 def test_missing_pyspark_is_named(luna, monkeypatch):
-    monkeypatch.setattr(connection, "find_spec", lambda name: None)
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
     assert 'pip install ".[spark]"' in luna("build", "c.duckdb", "in", "--spark", "local", "--work-dir", "work").error
 
 

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import oracle
 import pyarrow as pa
@@ -55,14 +56,14 @@ def test_the_only_pair_tells_nothing():
 
 
 def test_huge_counts_do_not_overflow():
-    corpus = Corpus.from_texts(["a b", "a x", "y b", "y x"], order=2)
-    corpus.sql(
+    Corpus.from_texts(["a b", "a x", "y b", "y x"], order=2, path="c.duckdb").close()
+    duckdb.connect("c.duckdb").execute(
         "UPDATE _luna.counts_2 SET count = CASE (w1, w2) WHEN (1, 2) THEN 3 WHEN (1, 3) THEN 1 WHEN (4, 2) THEN 2 "
         "WHEN (4, 3) THEN 14 ELSE [4, 5, 15, 16][w1 + w2] END * 1e9;"
         "UPDATE _luna.edges SET count = [4, 5, 15, 16][w1 + w2] * 1e9;"
-        "UPDATE _luna.types SET count = [4, 5, 15, 16][id] * 1e9",
-        write=True,
-    )
+        "UPDATE _luna.types SET count = [4, 5, 15, 16][id] * 1e9"
+    ).close()
+    corpus = Corpus.open("c.duckdb")
     [row] = corpus.collocations("a", top=1).fetchall()
     assert row[:4] == ("a", "b", 3 * 10**9, approx(1.584963))
     assert row[5] == approx(log_likelihood(3e9, 4e9, 5e9, 2e10))

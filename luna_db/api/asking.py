@@ -16,7 +16,7 @@ from luna_db.model.phrases import count_phrases
 from luna_db.model.render import render
 from luna_db.model.vocabulary import Tokens, require_text
 from luna_db.settings import LONGEST_WINDOW
-from luna_db.store.engine import explained
+from luna_db.store.failures import explained
 from luna_db.store.statements import identifier
 
 

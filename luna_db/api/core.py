@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import duckdb
 from duckdb import DuckDBPyRelation
 
 from luna_db.errors import LunaError, require_count
@@ -16,11 +15,13 @@ from luna_db.model.counts import Counts
 from luna_db.model.smoothing import Smoother
 from luna_db.model.vocabulary import require_text
 from luna_db.settings import Settings
-from luna_db.store.conditions import condition
+from luna_db.store.conditions import select
 from luna_db.store.database import Database
-from luna_db.store.engine import Resources, explain, explained
+from luna_db.store.engine import Resources
+from luna_db.store.failures import explained
 from luna_db.store.handle import Handle
 from luna_db.store.outputs import check_output
+from luna_db.store.workspace import user_path
 
 if TYPE_CHECKING:
     from luna_db.build.receipt import Receipt
@@ -46,7 +47,7 @@ class Core:
     @explained()
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         """Refuse a path at which writing would destroy a database, a source of this corpus, or one of `inputs`."""
-        check_output(self._database, Path(path), map(Path, inputs))
+        check_output(self._database, user_path(path), map(Path, inputs))
 
     @property
     def _database(self) -> Database:
@@ -68,17 +69,11 @@ class Core:
         return answer.materialize() if self.settings.counts_only else answer
 
     def _condition(self, where: str | None) -> str | None:
-        """A `--where` that has been tried on its own, so that its mistakes are reported as its own."""
+        """Evaluate a `--where`, and give a condition that holds for the documents that it chose."""
         if where is None:
             return None
         self.settings.require_text("--where")
-        tested = condition(require_text(where))
-        try:
-            self._database.rows(f"SELECT count(*) FROM documents WHERE {tested}")
-        except (duckdb.ProgrammingError, duckdb.DataError) as error:
-            quotes = " Text goes in single quotes; double ones name a column." * ('"' in where)
-            raise LunaError(f"--where failed: {explain(error)}{quotes}") from error
-        return tested
+        return select(self._database, self._database.text_order, require_text(where))
 
     def _other_text(self, inputs: Any, texts: Any, options: ReadOptions) -> Iterable[Any] | None:
         """Tables of the given documents; failing those, of the holdout; failing that, None."""
@@ -94,7 +89,7 @@ class Core:
         if isinstance(words, str | os.PathLike):
             from luna_db.ingest.stop_words import read_stop_words
 
-            words = read_stop_words(words, self._database.scratch)
+            words = read_stop_words(words, self._database, self._database.scratch)
         return None if words is None else "\n".join(listed(words))
 
 

@@ -13,7 +13,8 @@ from luna_db.ingest.options import Reading, is_frame, read_options
 from luna_db.model import sampling, scoring
 from luna_db.model.draw import Shaping
 from luna_db.model.phrases import FEW_CHARACTERS
-from luna_db.store.engine import explained
+from luna_db.store.failures import explained
+from luna_db.store.outputs import check_same_kind
 from luna_db.store.workspace import user_path
 
 if TYPE_CHECKING:
@@ -125,4 +126,5 @@ class Modelling(Core):
         counts = self._counts
         smoother, path = choose_smoother(counts, "kneser-ney", order), user_path(path)
         self.check_output(path)
+        check_same_kind(path, "an ARPA file", rb"(?m)^\\data\\")
         return arpa.export(counts, smoother, path, progress)

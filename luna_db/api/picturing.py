@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Unpack
 
 from luna_db.api.asking import Asking
@@ -13,8 +12,9 @@ from luna_db.api.core import PathLike, listed
 from luna_db.api.modelling import Modelling
 from luna_db.display import NUMERIC
 from luna_db.errors import LunaError, require_choice, require_count
+from luna_db.extras import require_extra
 from luna_db.ingest.options import Reading, read_options
-from luna_db.store.engine import explained
+from luna_db.store.failures import explained
 from luna_db.store.statements import statement
 from luna_db.store.workspace import replacing, user_path
 
@@ -34,8 +34,7 @@ _MOST_ROWS, _MOST_PHRASES = 100, 8
 
 
 def require_plotting() -> None:
-    if not (find_spec("matplotlib") and find_spec("jinja2")):
-        raise LunaError('pictures need the plot extra. In the clone of luna-db, run: pip install ".[plot]"')
+    require_extra("plot", "drawing", "matplotlib", "jinja2")
 
 
 class Picturing(Asking, Modelling):
@@ -155,6 +154,7 @@ class Picturing(Asking, Modelling):
                 f"trend needs from 1 to {_MOST_PHRASES} phrases and a column, as in: freedom liberty --by year"
             )
         counted = self.count(texts, by=by, **options)
+        self._database.text_order.require_order(self._column(by))
         kind = counted.types[1].id
         group = (
             "#2::TIMESTAMP" if re.match("date|timestamp", kind) else "#2" if NUMERIC.fullmatch(kind) else "#2::VARCHAR"

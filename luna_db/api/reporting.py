@@ -12,8 +12,10 @@ from luna_db.api.core import PathLike
 from luna_db.api.picturing import Picturing, require_plotting
 from luna_db.api.statistics import Statistics
 from luna_db.errors import LunaError
-from luna_db.store.engine import explained
+from luna_db.store.failures import explained
+from luna_db.store.format import read_habits
 from luna_db.store.jobs import Job, Jobs, Progress
+from luna_db.store.outputs import check_same_kind
 from luna_db.store.statements import identifier
 from luna_db.store.workspace import replacing, user_path
 
@@ -35,6 +37,7 @@ class Reporting(Picturing, Statistics):
         if path.suffix.lower() not in (".html", ".htm"):
             raise LunaError(f"a report is a web page, so {path} must end in .html.")
         self.check_output(path)
+        check_same_kind(path, "a report", rb": corpus report</title>")
         require_plotting()
         # The queries run while this thread imports matplotlib and draws.
         with replacing(path) as draft, Jobs(self._database, progress) as jobs:
@@ -123,7 +126,8 @@ class Reporting(Picturing, Statistics):
         columns = [
             name
             for name in self._database.relation("FROM documents").columns
-            if name not in ("doc_id", "text", "source")
+            if name not in ("doc_id", "text", read_habits(self._database.connection).file_column)
+            and not self._database.text_order.doubt(name)
         ]
         for name in sorted(columns, key=lambda name: name.lower() not in ("year", "date")):
             [(groups, documents)] = self._database.relation(

@@ -14,7 +14,7 @@ from luna_db.ingest.options import Reading, read_options
 from luna_db.model.vocabulary import require_text
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.database import Database
-from luna_db.store.engine import explained
+from luna_db.store.failures import explained
 from luna_db.store.workspace import user_path
 
 SORTS = ("log_likelihood", "pmi", "npmi", "t_score", "log_dice", "count")

@@ -7,11 +7,12 @@ would be simpler, but would leave the text of removed documents in its free bloc
 import re
 
 from luna_db.store.engine import CATALOG
+from luna_db.store.format import read_habits
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
 
 _OUR_NAMES = re.compile(
-    r"labels|cells|settings|sources|published|edges|orders|positions|spans|types|long_counts|(counts|repeats)_\d+"
+    r"labels|cells|settings|habits|sources|published|edges|orders|positions|spans|types|long_counts|(counts|repeats)_\d+"
 )
 
 
@@ -24,10 +25,9 @@ def _is_ours(session: Session, schema: str, name: str) -> bool:
 def carry_definitions(session: Session, old: str) -> set[str]:
     """Returns the names of the user's views and macros."""
     session.run(f"COPY FROM DATABASE {old} TO {CATALOG} (SCHEMA)")
-    ours = set(session.rows(f"SELECT name, comment FROM {old}._luna.published"))
     theirs = set()
-    for kind, name, comment in session.rows(statement("build/definitions"), {"catalog": old}):
-        if (name, comment) in ours:
+    for kind, name, ours in session.rows(statement("build/definitions", catalog=old), [old]):
+        if ours:
             session.run(f"DROP {kind} {CATALOG}.main.{identifier(name)}")
         else:
             theirs.add(name)
@@ -54,12 +54,14 @@ def carry_contents(session: Session, old: str) -> None:
             columns = ", ".join(identifier(column) for (column,) in stored)
             execute(f"INSERT INTO {CATALOG}.{table} BY NAME SELECT {columns} FROM {old}.{table}")
 
+    # If the files' names have moved to another column, the comment on their old one no longer fits it.
+    moved = {read_habits(session.connection, old).file_column} - {read_habits(session.connection).file_column}
     for table in session.settings.text_tables:
         on_it = "WHERE database_name = ? AND schema_name = 'main' AND table_name = ?"
         for (index,) in session.rows(f"SELECT sql FROM duckdb_indexes() {on_it}", [old, table]):
             execute(index)
         for column, comment in session.rows(f"SELECT column_name, comment FROM duckdb_columns() {on_it}", [old, table]):
-            if comment is not None:
+            if comment is not None and column not in moved:
                 execute(f"COMMENT ON COLUMN {table}.{identifier(column)} IS {literal(comment)}")
 
 

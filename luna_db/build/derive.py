@@ -1,15 +1,16 @@
 """Fill an empty database from a stream of documents. Every build, addition and removal on one machine ends here."""
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from luna_db.build import finishing, places
 from luna_db.build.counts import write_counts
+from luna_db.build.kept import Kept
 from luna_db.build.positions import Positions, slice_bytes
 from luna_db.build.receipt import Receipt
 from luna_db.build.summary import summarise
 from luna_db.ingest.documents import numbered, slices
+from luna_db.ingest.metadata import Metadata
 from luna_db.ingest.reader import Reader
 from luna_db.ingest.stage import Stage
 from luna_db.store.format import write_settings
@@ -18,41 +19,46 @@ from luna_db.store.session import Session
 from luna_db.store.statements import statement
 
 
-@dataclass(frozen=True)
-class Kept:
-    """Documents that an existing file hands on, held-out ones included, in the order of their ids."""
-
-    table: str
-    last_doc_id: int
-    users_definitions: set[str]
-
-
-def derive(session: Session, jobs: Jobs, folder: Path, reader: Reader | None, kept: Kept | None = None) -> Receipt:
+def derive(
+    session: Session,
+    jobs: Jobs,
+    folder: Path,
+    reader: Reader | None,
+    kept: Kept | None = None,
+    *,
+    allow_duplicates: bool = False,
+) -> Receipt:
+    metadata = Metadata.of(reader.options, folder) if reader else None
     places.prepare(session, folder)
     stage, positions, size = Stage("memory.staged_"), Positions(jobs, folder), slice_bytes(session, jobs)
     last_doc_id = kept.last_doc_id if kept else 0
     if kept:
-        stage.include(session, kept.table)
+        stage.keep(session, kept.table)
         for tables in slices(session.texts("doc_id, text", kept.table), size):
             positions.add(tables)
     if reader:
-        for tables in slices(numbered(reader.tables(folder), last_doc_id), size):
+        arriving = reader.tables(folder, metadata.table.column_names if metadata else ())
+        for tables in slices(numbered(arriving, last_doc_id), size):
             last_doc_id += sum(map(len, tables))
             positions.add(tables)
             finishing.stage_texts(stage, tables, session)
     accounts = reader.accounts if reader else []
+    if kept and reader:
+        kept.count_repeats(session, stage.tables, accounts, allowed=allow_duplicates)
 
-    written = jobs.start(partial(finishing.write_texts, stage, accounts))
+    written = jobs.start(partial(finishing.write_texts, stage, accounts, metadata, kept))
     documents = finishing.require_documents(positions.finish())
     write_settings(session.connection, jobs.settings, last_doc_id, documents, positions.given - documents)
     jobs.run("Numbering tokens", statement("build/dictionary"))
     rows = positions.write(documents)
+    if written.done():
+        written.result()  # a column that does not fit need not wait for the counting
     write_counts(jobs, rows, session.value("SELECT count(*) FROM memory.dictionary"), folder)
 
     hints: list[str] = []
 
     def finish(worker: Session) -> None:
-        written.result()
+        hints.extend(written.result())
         hints.extend(finishing.finish(worker, kept.users_definitions if kept else set()))
 
     summarise(jobs, rows, then=finish)

@@ -5,27 +5,29 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from luna_db.build.carry import carry_contents, carry_definitions
-from luna_db.build.derive import Kept, derive
+from luna_db.build.carry import carry_contents
+from luna_db.build.derive import derive
+from luna_db.build.kept import Kept
 from luna_db.build.receipt import Receipt
 from luna_db.errors import LunaError
 from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader
 from luna_db.settings import Settings
 from luna_db.store import engine
-from luna_db.store.conditions import condition
+from luna_db.store.conditions import doomed
 from luna_db.store.database import Database
 from luna_db.store.engine import CATALOG, Resources
-from luna_db.store.format import read_settings
+from luna_db.store.format import read_habits, read_settings
 from luna_db.store.jobs import Jobs, Progress
 from luna_db.store.session import Session
+from luna_db.store.text_order import TextOrder
 from luna_db.store.workspace import log_of, swap, workspace
 
 OLD = "_luna_old"
@@ -74,36 +76,36 @@ def build_on_spark(
             return draft.install(*driver.Driver(session, run, work.progress).build(inputs, options, path))
 
 
-def add(path: Path, reader: Reader, work: Work) -> Receipt:
+def add(path: Path, reader: Reader, work: Work, *, allow_duplicates: bool) -> Receipt:
     with _Draft.of(path, work) as draft:
         settings = draft.hold_old()
         settings.require_text("add")
-        return draft.finish(settings, reader, dict.fromkeys(settings.text_tables, ""))
+        reader.options = replace(
+            reader.options,
+            earlier_texts=read_habits(draft.connection, OLD).text_columns,
+            earlier_columns=draft.connection.sql(f"FROM {OLD}.main.documents").columns[3:],
+        )
+        return draft.finish(settings, reader, "true", allow_duplicates=allow_duplicates)
 
 
 def remove(path: Path, where: str, work: Work, *, include_holdout: bool) -> Receipt:
     with _Draft.of(path, work) as draft:
         settings = draft.hold_old()
         settings.require_text("remove")
-        matched = {}
-        with Jobs(Session(draft.connection.execute(f"USE {OLD}"), settings), work.progress) as jobs:
-            for table in settings.text_tables:
-                matching = f"SELECT doc_id FROM {table} AS documents WHERE {condition(where)}"
-                doomed = f"CREATE TABLE memory.doomed_{table} AS {matching}"
-                try:
-                    [(matched[table],)] = jobs.run("Choosing documents", doomed)
-                except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
-                    if table == "documents" or include_holdout:
-                        raise LunaError(f"--where failed: {engine.explain(error)}") from error
-            [(total,)] = jobs.run("Choosing documents", "SELECT count(*) FROM documents")
-        if matched["documents"] == total:
-            raise LunaError(f"--where matches all {total:,} documents. Narrow it, or delete {path} yourself.")
-        spared = 0 if include_holdout else matched.pop("holdout", 0)
-        filters = {table: f"ANTI JOIN memory.doomed_{table} USING (doc_id)" for table in matched}
-        receipt = draft.finish(settings, None, dict.fromkeys(settings.text_tables, "") | filters)
-        receipt.removed = sum(matched.values())
-        if spared:
-            receipt.hints.append(f"the holdout has {spared:,} more that match. Remove them with --include-holdout.")
+        with closing(draft.connection.cursor().execute(f"USE {OLD}")) as connection:
+            old = Session(connection, settings)
+            old.run(
+                f"CREATE TABLE memory.doomed AS SELECT doc_id, _luna_held FROM ({doomed(old, TextOrder(old), where)})"
+            )
+            [(counted, held_out)] = old.rows("SELECT countif(NOT _luna_held), countif(_luna_held) FROM memory.doomed")
+            if counted == old.value("SELECT count(*) FROM documents"):
+                raise LunaError(f"--where matches all {counted:,} documents. Narrow it, or delete {path} yourself.")
+        going = f"SELECT doc_id FROM memory.doomed{'' if include_holdout else ' WHERE NOT _luna_held'}"
+        receipt = draft.finish(settings, None, f"doc_id NOT IN ({going})")
+        receipt.removed = (counted or 0) + (held_out or 0) * include_holdout
+        if held_out:
+            fate = "were removed too" if include_holdout else "stay, because of --no-include-holdout"
+            receipt.hints.append(f"the held-out documents that match ({held_out:,}) {fate}.")
         return receipt
 
 
@@ -174,20 +176,16 @@ class _Draft:
         if before is not None and engine.LOCKS_BLOCK_RENAMING:
             self.connection.execute(f"DETACH {OLD}")
 
-    def finish(self, settings: Settings, reader: Reader | None, keep: dict[str, str] | None = None) -> Receipt:
-        """`keep` names the old tables whose rows are handed on, each with a clause that filters them."""
+    def finish(
+        self, settings: Settings, reader: Reader | None, keep: str | None = None, *, allow_duplicates: bool = False
+    ) -> Receipt:
+        """`keep` is a test that chooses the old documents to hand on."""
         file = self._folder / "draft.duckdb"
         engine.create(self.connection, file)
         session = Session(self.connection, settings)
-        kept = None
-        if keep:
-            rows = " UNION ALL BY NAME ".join(f"FROM {OLD}.main.{table} {clause}" for table, clause in keep.items())
-            in_order = rows if keep == {"documents": ""} else f"FROM ({rows}) ORDER BY doc_id"
-            session.run(f"CREATE VIEW memory.kept AS {in_order}")
-            last_doc_id = session.value(f"SELECT last_doc_id FROM {OLD}._luna.settings")
-            kept = Kept("memory.kept", last_doc_id, carry_definitions(session, OLD))
+        kept = Kept.of(session, OLD, keep) if keep else None
         with Jobs(session, self._work.progress) as jobs:
-            receipt = derive(session, jobs, self._folder, reader, kept)
+            receipt = derive(session, jobs, self._folder, reader, kept, allow_duplicates=allow_duplicates)
             if kept:
                 jobs.each("Copying your own tables", [lambda worker: carry_contents(worker, OLD)])
             jobs.run("Saving", f"CHECKPOINT {CATALOG}")

@@ -1,15 +1,21 @@
 """The steps that a build on one machine shares with one on Spark: the texts, the public names and the receipt."""
 
+from collections.abc import Iterator
+
 import pyarrow as pa
 
+from luna_db.build.kept import Kept
 from luna_db.build.publish import comment, publish
 from luna_db.build.receipt import Receipt
 from luna_db.errors import LunaError
 from luna_db.ingest.documents import Account
-from luna_db.ingest.stage import Stage
-from luna_db.settings import LEFT_OUT
+from luna_db.ingest.metadata import Metadata
+from luna_db.ingest.stage import Stage, Staged
+from luna_db.settings import FILE, LEFT_OUT
+from luna_db.store.format import Habits, write_habits
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
+from luna_db.store.text_order import TextOrder
 
 
 def require_documents(documents: int) -> int:
@@ -28,15 +34,33 @@ def stage_texts(stage: Stage, tables: list[pa.Table], session: Session) -> None:
         stage.add(session, tables)
 
 
-def write_texts(stage: Stage, accounts: list[Account], session: Session) -> None:
-    settings = session.settings
-    if settings.text_tables:
-        staged, types = stage.union(session)
-        other_columns = "".join(f", {identifier(name)} {kind}" for name, kind in types.items())
-        for table in settings.text_tables:
-            text = statement(f"build/{table}", other_columns=other_columns, staged=staged)
-            session.run(text)
-            comment(session, "TABLE", table, text)
+def write_texts(
+    stage: Stage, accounts: list[Account], metadata: Metadata | None, kept: Kept | None, session: Session
+) -> list[str]:
+    """Returns any hints."""
+    settings, habits = session.settings, kept.habits if kept else Habits()
+    hints: list[str] = []
+    if metadata:
+        earlier = session.rows(f"SELECT DISTINCT {FILE} FROM {kept.table} WHERE {FILE} IS NOT NULL") if kept else []
+        files = dict.fromkeys(account.source for account in accounts if account.kept and account.source)
+        sheet, hints = metadata.paired(list(files), (file for (file,) in earlier))
+        renamed = stage.join(session, sheet)
+        hints += [
+            f"{metadata.name} has a column {old}, so the files' own was kept as {new}." for old, new in renamed.items()
+        ]
+    staged = (
+        stage.union(session, habits.spellings, kept.defaults if kept else {}) if settings.text_tables else Staged("")
+    )
+    if staged.file_column != habits.file_column:
+        hints.append(f"an input has its own {habits.file_column}, so each document's file is in {staged.file_column}.")
+    for table in settings.text_tables:
+        declared = "".join(f", {one}" for one in _declarations(staged, kept, table))
+        text = statement(
+            f"build/{table}", file=FILE, source=staged.file_column, other_columns=declared, staged=staged.query
+        )
+        session.run(text)
+        comment(session, "TABLE", table, text)
+    write_habits(session.connection, _habits(habits, staged, accounts, metadata))
     for table in stage.tables:
         session.run(f"DROP TABLE {table}")
     # The inputs' names, which no output may take.
@@ -47,7 +71,26 @@ def write_texts(stage: Stage, accounts: list[Account], session: Session) -> None
         sources = [account.source for account in accounts if account.kept]
         session.run("CREATE TABLE _luna.sources AS SELECT unnest(?::VARCHAR[]) AS source", [sources])
     else:
-        session.run("CREATE TABLE _luna.sources AS SELECT DISTINCT source FROM documents ORDER BY source")
+        session.run(
+            f"CREATE TABLE _luna.sources AS SELECT DISTINCT {staged.file_column} AS source FROM documents ORDER BY 1"
+        )
+    return hints
+
+
+def _declarations(staged: Staged, kept: Kept | None, table: str) -> Iterator[str]:
+    for name, choice in staged.columns.items():
+        default = kept.defaults.get(name) if kept else None
+        yield f"{identifier(name)} {choice.kind}{f' DEFAULT ({default})' if default else ''}"
+    yield from kept.constraints[table] if kept else ()
+
+
+def _habits(earlier: Habits, staged: Staged, accounts: list[Account], metadata: Metadata | None) -> Habits:
+    used = dict.fromkeys(map(tuple, [*earlier.text_columns, *filter(None, (one.text_columns for one in accounts))]))
+    # Where inputs differed, a column that one of them kept beside its text is the last resort.
+    texts = sorted(map(list, used), key=lambda names: any(name in staged.columns for name in names))
+    spellings = {name.lower(): choice.spelling for name, choice in staged.columns.items() if choice.spelling}
+    sheets = dict.fromkeys([*earlier.sheets, *([metadata.name] if metadata else [])])
+    return Habits(staged.file_column, texts, spellings, list(sheets))
 
 
 def finish(session: Session, theirs: set[str]) -> list[str]:
@@ -62,4 +105,9 @@ def receipt(session: Session, accounts: list[Account], hints: list[str]) -> Rece
     [(documents, held_out)] = session.rows("SELECT documents, holdout_documents FROM _luna.settings")
     orders = session.rows("SELECT total, distinct_ngrams FROM _luna.orders ORDER BY ngram_order")
     ngrams = [distinct for _, distinct in orders]
-    return Receipt(session.settings, documents, orders[0][0], ngrams, accounts, held_out, hints=hints)
+    done = Receipt(session.settings, documents, orders[0][0], ngrams, accounts, held_out, hints=hints)
+    if not session.settings.counts_only:
+        stored, order = session.relation("FROM documents"), TextOrder(session)
+        done.columns = dict(zip(stored.columns[3:], map(str, stored.types[3:]), strict=True))
+        done.hints += map(str, filter(None, map(order.misleading, done.columns)))
+    return done

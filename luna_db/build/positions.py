@@ -126,7 +126,7 @@ def _renumber(part: _Slice, session: Session) -> None:
     found = session.arrays("SELECT id, plain, sklearn FROM memory.slice_ids WHERE slice = ?", [part.number])
     bags = Bags(*map(part.read, ("sizes", "codes", "counts")))
     norms = bags.norms([np.ones(len(found["id"])), found["plain"], found["sklearn"]])
-    part.park(ids=np.append(found["id"], BOUNDARY).astype(np.int32), norms=norms)
+    part.park(ids=np.hstack([found["id"], BOUNDARY]).astype(np.int32), norms=norms)
 
 
 def _spans(part: _Slice, rows: range) -> pa.RecordBatch:

@@ -51,7 +51,7 @@ def publish(session: Session, theirs: set[str]) -> None:
             comments[name] = header(text)[0]
     # In memory there is no other client to store them for.
     if session.value("SELECT path FROM duckdb_databases() WHERE database_name = current_database()"):
-        comments |= macros.Macros(session.connection, settings).store_all(but=theirs)
+        comments |= macros.store(session.connection, settings, but=theirs)
     session.run(statement("build/published"), {"names": list(comments), "comments": list(comments.values())})
     session.run("COMMIT")
 

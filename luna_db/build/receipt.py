@@ -16,6 +16,8 @@ class Receipt:
     ngrams: list[int]
     inputs: list[Account] = field(default_factory=list)
     held_out: int = 0
+    # The type of each column that the inputs brought.
+    columns: dict[str, str] = field(default_factory=dict)
     removed: int | None = None
     hints: list[str] = field(default_factory=list)
     path: Path | None = None

@@ -12,7 +12,7 @@ from typer.core import TyperCommand
 
 from luna_db.cli.terminal import say
 from luna_db.errors import LunaError
-from luna_db.store.engine import explained
+from luna_db.store.failures import explained
 from luna_db.version import VERSION
 
 # Each family's commands, and the modules that hold them.

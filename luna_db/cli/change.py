@@ -6,16 +6,23 @@ from typer import Option
 
 from luna_db.cli import options as shared
 from luna_db.cli.receipt import show_receipt
-from luna_db.cli.terminal import progress
+from luna_db.cli.terminal import progress, say
 from luna_db.corpus import Corpus
+from luna_db.display import plural
+from luna_db.errors import LunaError
 from luna_db.ingest.options import Reading
 from luna_db.settings import UNITS
+
+Metadata = Annotated[
+    str | None, Option(metavar="FILE", help="A table with a row for each file, whose columns join its documents.")
+]
 
 
 @shared.reads_text
 def build(
     db: shared.Db,
     inputs: shared.Inputs,
+    metadata: Metadata = None,
     unit: Annotated[
         str, Option(help="What a token is: word, whitespace, char or byte.", autocompletion=shared.one_of(UNITS))
     ] = "word",
@@ -41,6 +48,7 @@ def build(
         corpus = Corpus.build(
             db,
             inputs,
+            metadata=metadata,
             unit=unit,
             order=order,
             lowercase=lowercase,
@@ -64,6 +72,10 @@ def build(
 def add(
     db: shared.Db,
     inputs: shared.Inputs,
+    metadata: Metadata = None,
+    allow_duplicates: Annotated[
+        bool, Option("--allow-duplicates", help="Add an input even if all its documents are there already.")
+    ] = False,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
     **reading: Unpack[Reading],
@@ -73,14 +85,19 @@ def add(
     Example: luna add stories.duckdb more.txt
     """
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
-        receipt = corpus.add(inputs, progress=report, **reading)
+        receipt = corpus.add(inputs, metadata=metadata, allow_duplicates=allow_duplicates, progress=report, **reading)
     show_receipt(f"Updated {db}", receipt)
 
 
 def remove(
     db: shared.Db,
     where: Annotated[str, Option(metavar="SQL", help="A condition on the table documents.")],
-    include_holdout: Annotated[bool, Option("--include-holdout", help="Remove held-out documents too.")] = False,
+    include_holdout: Annotated[
+        bool, Option(help="Whether held-out documents that meet it go too. They do by default.")
+    ] = True,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the documents that would go, and change nothing.")] = False,
+    format: shared.Formats = None,
+    output: shared.OutputFile = None,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
 ) -> None:
@@ -88,6 +105,13 @@ def remove(
 
     Example: luna remove stories.duckdb --where "text LIKE '%dragon%'"
     """
+    if dry_run:
+        with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
+            going = out.show(out.abridged(corpus.remove(where, include_holdout=include_holdout, dry_run=True), "text"))
+        say(f"Would remove {plural(going, 'document')}. Nothing was changed.")
+        return
+    if format or output:
+        raise LunaError("--format and --output are for the list that --dry-run gives. Add that, or leave them out.")
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
         receipt = corpus.remove(where, include_holdout=include_holdout, progress=report)
     show_receipt(f"Updated {db}", receipt)

@@ -3,7 +3,6 @@
 from luna_db.cli.terminal import say
 from luna_db.corpus import Corpus
 from luna_db.display import plural, visible
-from luna_db.store.conditions import condition
 
 
 def why_empty(corpus: Corpus, otherwise: str, *, where: str | None = None, word: str | None = None) -> None:
@@ -11,7 +10,7 @@ def why_empty(corpus: Corpus, otherwise: str, *, where: str | None = None, word:
 
 
 def _no_documents(corpus: Corpus, where: str | None) -> str | None:
-    if where is None or len(corpus.sql(f"SELECT 1 FROM documents WHERE {condition(where)} LIMIT 1")):
+    if where is None or len(corpus.sql(f"SELECT 1 FROM documents WHERE ({where}\n) LIMIT 1")):
         return None
     return "no document meets --where."
 

@@ -14,6 +14,8 @@ from luna_db.corpus import Corpus
 from luna_db.display import plural, visible
 from luna_db.ingest.options import Reading
 
+_KENLM_ORDER = 6
+
 
 @shared.reads_text
 def sparsity(
@@ -148,3 +150,8 @@ def export(
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
         sizes = corpus.export(out, order=order, progress=report).fetchall()
     say(f"Wrote {out}: {plural(sum(size for _, size in sizes), 'n-gram')} up to order {len(sizes)}")
+    if len(sizes) > _KENLM_ORDER:
+        say(
+            f"hint: a stock KenLM will not load a model above order {_KENLM_ORDER}. Export with --order "
+            f"{_KENLM_ORDER}, or compile KenLM with KENLM_MAX_ORDER={len(sizes)}."
+        )

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from luna_db import display
 from luna_db.cli.output import Format, Output
 from luna_db.corpus import Corpus
-from luna_db.ingest.options import ReadOptions
+from luna_db.ingest.options import COLUMN_TYPES, FORMATS, ReadOptions
 from luna_db.model.smoothing import SMOOTHERS
 
 # How a table prints a NULL token.
@@ -44,7 +44,10 @@ Substring = Annotated[bool, Option("--substring", help="Match characters anywher
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Match any letter case.")]
 NoPunctuation = Annotated[bool, Option("--no-punctuation", help="Leave out whatever holds a punctuation token.")]
 StopWords = Annotated[
-    str | None, Option(metavar="FILE", help="Leave out whatever holds one of this file's words, in any letter case.")
+    str | None,
+    Option(
+        metavar="FILE|CODE", help="Leave out whatever holds a word of this file, or of a language's list, such as en."
+    ),
 ]
 
 Formats = Annotated[
@@ -55,7 +58,7 @@ OutputFile = Annotated[
     Path | None,
     Option(
         "--output",
-        help="Write to a .csv, .tsv, .json or .parquet file.",
+        help="Write to a .csv, .tsv, .json, .jsonl, .parquet or .xlsx file.",
         rich_help_panel=_OUTPUT,
         metavar="FILE",
     ),
@@ -81,11 +84,16 @@ _READING_OPTIONS = [
     _reading_option(
         "split",
         str | None,
-        "What a document of plain text is: line, paragraph, file, or the line that separates them. "
+        "What a document is, in text or prose: line, paragraph, file, or the line that separates them. "
         "Default: chosen for each file.",
     ),
-    _reading_option("text_column", list[str] | None, "The column of a table that holds the text. May repeat."),
-    _reading_option("input_format", str | None, "text, csv, tsv, json or parquet. Default: by name and first lines."),
+    _reading_option(
+        "text_column", list[str] | None, "The column that holds the text, or a path such as a.b.c. May repeat."
+    ),
+    _reading_option(
+        "column_type", list[str] | None, f"NAME=TYPE settles a column as {', '.join(COLUMN_TYPES)}. May repeat."
+    ),
+    _reading_option("input_format", str | None, f"{', '.join(FORMATS)}. Default: by name and first lines."),
     _reading_option("encoding", str, "The text's encoding."),
     _reading_option("encoding_errors", str, "strict, or replace to accept bad bytes."),
     _reading_option("header", bool, "Whether a CSV or TSV names its columns. If not, they are column_1, column_2, …"),

@@ -33,6 +33,8 @@ def show_receipt(done: str, receipt: Receipt) -> None:
         say(f"  {name:<10} {figure:>{width},}{unit}")
     if settings.pruned:
         say(f"  Above order 1, those seen fewer than {settings.min_count:,} times are counted here, but not kept.")
+    if receipt.columns:
+        say(f"  {'columns':<10} {', '.join(f'{name} {kind}' for name, kind in receipt.columns.items())}")
     for hint in receipt.hints:
         say(f"hint: {hint}")
 
@@ -64,7 +66,14 @@ def _describe(accounts: list[Account]) -> Iterator[str]:
         yield f"  {plural(len(barren), 'file')} gave no document: {', '.join(barren[:_LISTED])}"
     for old, new in {old: new for account in accounts for old, new in account.renamed.items()}.items():
         yield f"  kept {old} as {new}"
-    for hint in dict.fromkeys(hint for account in accounts for hint in account.hints):
-        yield f"  hint: {hint}"
+    if again := sum(account.already_there for account in accounts):
+        yield f"  {again:,} of those kept {'was' if again == 1 else 'were'} in the corpus already"
+    hinted: dict[str, list[str]] = {}
+    for account in accounts:
+        for hint in dict.fromkeys(account.hints):
+            hinted.setdefault(hint, []).append(account.name)
+    for hint, names in hinted.items():
+        which = f" ({', '.join(names[:_LISTED])}{', …' * (len(names) > _LISTED)})" * (len(names) < len(accounts))
+        yield f"  hint: {hint}{which}"
     if replaced := sum(account.replaced_characters for account in accounts):
         yield f"  replaced {plural(replaced, 'bad byte sequence')} with \ufffd"

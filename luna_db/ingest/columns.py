@@ -1,13 +1,18 @@
 """Choose a table's text column, and name the others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import TypeVar
 
 from luna_db.errors import LunaError
 from luna_db.ingest.options import ReadOptions
+from luna_db.settings import FILE
 
+Place = TypeVar("Place")
 USUAL_NAMES = ("text", "document", "content", "body", "review", "sentence", "story")
 LIST_NAMES = ("phrase", "phrases", "ngram", "word", "words", "term", "terms", "token")
-OUR_NAMES = ("doc_id", "text", "source")
+FILE_NAMES = ("file", "filename", "file_name", "file name", "path", "source", "name", "document", "id")
+OUR_NAMES = ("doc_id", "text", FILE)
 
 
 def plain_name(name: str) -> str:
@@ -15,29 +20,61 @@ def plain_name(name: str) -> str:
 
 
 def wanted_names(options: ReadOptions) -> set[str]:
-    return set(map(plain_name, options.text_columns or _usual_names(options)))
+    """Names that show a row to be a table's header."""
+    earlier = [name for names in options.earlier_texts for name in names]
+    return set(map(plain_name, options.text_columns or [*earlier, *usual_names(options)]))
 
 
-def _usual_names(options: ReadOptions) -> tuple[str, ...]:
-    return (*LIST_NAMES, *USUAL_NAMES) if options.a_list else USUAL_NAMES
+def usual_names(options: ReadOptions) -> tuple[str, ...]:
+    return FILE_NAMES if options.a_sheet else (*LIST_NAMES, *USUAL_NAMES) if options.a_list else USUAL_NAMES
 
 
 def text_places(names: Sequence[str], options: ReadOptions, source: str) -> list[int]:
-    """Where the text is among a table's columns."""
+    """Where the text is among a flat table's columns."""
     plain = list(map(plain_name, names))
-    listed = ", ".join(name[:40] or "(no name)" for name in names[:30]) + (", …" if len(names) > 30 else "")
-    places = []
-    for name in options.text_columns:
-        if plain_name(name) not in plain:
-            raise LunaError(f"{source} has no column {name}. Its columns are {listed}; choose with --text-column.")
-        places.append(names.index(name) if name in names else plain.index(plain_name(name)))
-    if places:
-        return list(dict.fromkeys(places))
-    for name in _usual_names(options):
-        if name in plain:
-            return [plain.index(name)]
-    if len(names) == 1:
-        return [0]
+
+    def place(name: str) -> int | None:
+        return (
+            names.index(name) if name in names else plain.index(plain_name(name)) if plain_name(name) in plain else None
+        )
+
+    def guess() -> list[int]:
+        return [plain.index(name) for name in usual_names(options) if name in plain][:1] or [0] * (len(names) == 1)
+
+    return choose_text(place, guess, names.__getitem__, names, options, source)
+
+
+def choose_text(
+    find: Callable[[str], Place | None],
+    guess: Callable[[], list[Place]],
+    name_of: Callable[[Place], str],
+    names: Iterable[str],
+    options: ReadOptions,
+    source: str,
+) -> list[Place]:
+    """The columns that the user names; failing that, those that the corpus was built from; failing that, a guess."""
+    if options.a_sheet:
+        return []
+    for wanted in [options.text_columns] if options.text_columns else options.earlier_texts:
+        found = list(map(find, wanted))
+        if None not in found:
+            return [place for place in dict.fromkeys(found) if place is not None]
+    if not options.text_columns and len(guessed := guess()) == 1:
+        name = plain_name(name_of(guessed[0]))
+        if {name, f"input_{name}"} & set(map(plain_name, options.earlier_columns)):
+            raise LunaError(
+                f"{source} has its text in {name}, which this corpus keeps as another column. "
+                "Name the text with --text-column."
+            )
+        return guessed
+    shown = [name[:40] or "(no name)" for name in islice(names, 31)]
+    listed = ", ".join(shown[:30]) + ", …" * (len(shown) > 30)
+    if options.text_columns:
+        missing = options.text_columns[found.index(None)]
+        raise LunaError(f"{source} has no column {missing}. Its columns are {listed}; choose with --text-column.")
+    if guessed:
+        listed = ", ".join(map(name_of, guessed[:30]))
+        raise LunaError(f"{source} has text in several places: {listed}. Choose one with --text-column.")
     raise LunaError(f"{source} has no text column. Its columns are {listed}; choose one with --text-column.")
 
 

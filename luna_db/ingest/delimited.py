@@ -13,7 +13,7 @@ from itertools import chain
 from luna_db.errors import LunaError
 from luna_db.ingest import documents
 from luna_db.ingest.columns import distinct_names, joined, plain_name, text_places, wanted_names
-from luna_db.ingest.documents import Block, strings
+from luna_db.ingest.documents import Block, Origin, strings
 from luna_db.ingest.header import NO_DELIMITER, Header, find_header, numbered_header
 from luna_db.ingest.text import Text
 
@@ -21,26 +21,32 @@ _QUOTED = r'"([^"]*+(?:""[^"]*+)*+)"'
 _NAMES = {",": "CSV", "\t": "TSV", NO_DELIMITER: "one column"}
 
 
-def read_delimited(text: Text, *, tabs: bool) -> Iterator[Block]:
-    account, options = text.account, text.options
+def table_start(text: Text, blocks: Iterator[list[str]], delimiters: str) -> tuple[list[str], Header | None]:
+    """Enough of the first lines to find the header by, and that header."""
     csv.field_size_limit(max(csv.field_size_limit(), documents.MAX_DOCUMENT_CHARACTERS))
-    blocks = text.lines()
     start: list[str] = []
     for lines in blocks:
         start += lines
         if len(start) > 100 or sum(map(len, start)) > 10 * documents.BLOCK_CHARACTERS:
             break
-    header = (
-        find_header(start, wanted_names(options), tabs=tabs) if options.header else numbered_header(start, tabs=tabs)
-    )
+    if not text.options.header:
+        return start, numbered_header(start, delimiters)
+    return start, find_header(start, wanted_names(text.options), delimiters)
+
+
+def read_delimited(text: Text, delimiters: str, workbook: str | None = None) -> Iterator[Block]:
+    """`delimiters` are those to try, likeliest first. If the text stands for a sheet, `workbook` describes that."""
+    account, blocks = text.account, text.lines()
+    start, header = table_start(text, blocks, delimiters)
     if header is None:
         account.read_as = "empty table"
         return
     places = _text_places(header, start[header.lines :][:50], text)
     others = [place for place in range(len(header.names)) if place not in places]
     names = distinct_names(((place, header.names[place]) for place in others), account.renamed)
-    kind = _NAMES.get(header.delimiter, f"CSV with {header.delimiter}")
-    account.read_as = f"{kind}, text in {' + '.join(header.names[place].strip() for place in places)}"
+    kind = workbook or _NAMES.get(header.delimiter, f"CSV with {header.delimiter}")
+    account.as_table(kind, (header.names[place] for place in places))
+    origin = Origin.PROGRAM if workbook else Origin.SEMICOLONS if header.delimiter == ";" else Origin.PERSON
     if header.titles:
         account.skipped["above the header"] += header.titles
 
@@ -53,13 +59,13 @@ def read_delimited(text: Text, *, tabs: bool) -> Iterator[Block]:
             # A spreadsheet pads its rows with nameless, empty cells.
             if header.names[place].strip() or any(cells[place])
         }
-        yield Block(joined([cells[place] for place in places]), columns, untyped=True)
+        yield Block(joined([cells[place] for place in places]), columns, dict.fromkeys(columns, origin))
 
 
 def _text_places(header: Header, below: list[str], text: Text) -> list[int]:
     named = [name for name in header.names if name.strip()]
-    if len(named) == 1 and not text.options.text_columns:
-        if text.options.a_list and text.options.header and plain_name(named[0]) not in wanted_names(text.options):
+    if len(named) == 1 and not text.options.text_columns and plain_name(named[0]) not in wanted_names(text.options):
+        if text.options.a_list and text.options.header:
             raise LunaError(
                 f"{text.file.name} starts with {named[0][:40]}, which may be a phrase or a heading. "
                 "If it is a phrase, add --no-header; if not, name it with --text-column."

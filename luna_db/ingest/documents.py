@@ -3,10 +3,12 @@
 Every reader hands over `Block`s of raw rows, and this module alone decides which become documents.
 """
 
+import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import partial
 from unicodedata import normalize
 
@@ -14,15 +16,22 @@ import numpy as np
 import pyarrow as pa
 
 from luna_db.errors import LunaError
+from luna_db.settings import FILE
 
 MAX_DOCUMENT_CHARACTERS = 250_000_000
 # How much text a reader gathers before it hands a block over.
 BLOCK_CHARACTERS = 1_000_000
 
-# Marks, in its metadata, a table whose other columns are still the text of a delimited file.
-UNTYPED = b"untyped"
-
 _LEADING = re.compile(r"[\s\ufeff]*")
+
+
+class Origin(StrEnum):
+    """Who wrote some cells that have no type until every row has been seen. It hints at how they spell numbers."""
+
+    PERSON = "person"
+    # A table with semicolons mostly comes from where the comma is the decimal mark.
+    SEMICOLONS = "semicolons"
+    PROGRAM = "program"
 
 
 @dataclass
@@ -31,8 +40,18 @@ class Block:
 
     texts: Sequence[str | None]
     columns: dict[str, pa.Array] = field(default_factory=dict)
-    # Cells of a delimited file have no type until every row has been seen.
-    untyped: bool = False
+    untyped: dict[str, Origin] = field(default_factory=dict)
+
+    def noted(self, table: pa.Table, told: Mapping[str, str]) -> pa.Table:
+        """A table of these columns, with what must be known to give them types."""
+        notes = {name: [self.untyped.get(name), told.get(name.lower())] for name in self.columns}
+        return table.replace_schema_metadata({"notes": json.dumps(notes)}) if notes else table
+
+
+def notes_of(table: pa.Table) -> dict[str, list[str | None]]:
+    """Each column's origin, and its `--column-type`."""
+    notes: dict[str, list[str | None]] = json.loads((table.schema.metadata or {}).get(b"notes", "{}"))
+    return notes
 
 
 @dataclass
@@ -46,6 +65,13 @@ class Account:
     # Why the whole file was passed over, if it was.
     passed_over: str | None = None
     renamed: dict[str, str] = field(default_factory=dict)
+    # For a table, where its text came from. For any input, its other columns.
+    text_columns: list[str] = field(default_factory=list)
+    columns: set[str] = field(default_factory=set)
+    # Whether `--split` applies to it.
+    is_prose: bool = False
+    # How many of its documents the corpus had before.
+    already_there: int = 0
     replaced_characters: int = 0
     separators: int = 0
     hints: list[str] = field(default_factory=list)
@@ -54,15 +80,18 @@ class Account:
     def name(self) -> str:
         return self.source or "the input"
 
+    def as_table(self, kind: str, text_columns: Iterable[str]) -> None:
+        self.text_columns = [name.strip() for name in text_columns]
+        self.read_as = f"{kind}, text in {' + '.join(self.text_columns)}"
+
     @property
     def read(self) -> int:
         return self.kept + self.skipped.total()
 
 
-def too_large(name: str) -> LunaError:
+def too_large(name: str, remedy: str = "Cut it into smaller ones, or choose another --split.") -> LunaError:
     return LunaError(
-        f"{name} has a document of more than {MAX_DOCUMENT_CHARACTERS:,} characters, which is the limit. "
-        "Cut it into smaller ones, or choose another --split."
+        f"{name} has a document of more than {MAX_DOCUMENT_CHARACTERS:,} characters, which is the limit. {remedy}"
     )
 
 
@@ -77,8 +106,8 @@ def normalised(texts: Sequence[str | None], *, trim: bool) -> list[str]:
     return list(map(partial(normalize, "NFC"), map(str.strip, found) if trim else found))
 
 
-def to_table(block: Block, account: Account) -> pa.Table:
-    """Normalise a block and drop its empty rows, counting both kinds."""
+def to_table(block: Block, account: Account, told: Mapping[str, str]) -> pa.Table:
+    """Normalise a block and drop its empty rows, counting both kinds. `told` is `--column-type`."""
     cleaned = normalised(block.texts, trim=True)
     kept = list(filter(None, cleaned))
     if max(map(len, kept), default=0) > MAX_DOCUMENT_CHARACTERS:
@@ -90,8 +119,8 @@ def to_table(block: Block, account: Account) -> pa.Table:
         columns = {name: values.filter(mask) for name, values in columns.items()}
     account.kept += len(kept)
     source = pa.repeat(pa.scalar(account.source, pa.string()), len(kept))
-    table = pa.table({"text": strings(kept, account.name), "source": source, **columns})
-    return table.replace_schema_metadata({UNTYPED: ""}) if block.untyped else table
+    account.columns.update(columns)
+    return block.noted(pa.table({"text": strings(kept, account.name), FILE: source, **columns}), told)
 
 
 def strings(values: Sequence[str | None], name: str) -> pa.Array:

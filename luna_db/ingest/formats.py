@@ -1,102 +1,104 @@
-"""Tell what kind of file an input is, and hand it to that kind's reader."""
+"""Hand each file to the reader of its kind."""
 
 import codecs
-import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
 
-from luna_db.errors import LunaError
-from luna_db.ingest.columns import plain_name, wanted_names
+from luna_db.extras import require_extra
+from luna_db.ingest import documents
+from luna_db.ingest.archives import members, opened_zip, unpacked_size
 from luna_db.ingest.delimited import read_delimited
 from luna_db.ingest.documents import Account, Block
 from luna_db.ingest.files import File
 from luna_db.ingest.frames import read_parquet
+from luna_db.ingest.isolation import Isolation, Limits
 from luna_db.ingest.json_rows import read_json
 from luna_db.ingest.options import ReadOptions
-from luna_db.ingest.plain import read_plain
+from luna_db.ingest.plain import read_plain, read_prose
+from luna_db.ingest.recognition import binary_kind, text_kind
 from luna_db.ingest.text import Text
+from luna_db.ingest.workbooks import read_sheets
 
-_BY_SUFFIX = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".json": "json",
-    ".jsonl": "json",
-    ".ndjson": "json",
+# Each kind that a library reads: its name, its reader in `prose`, and the modules that this needs.
+_PARSED = {
+    "html": ("HTML", "web:page", ["lxml"]),
+    "markdown": ("Markdown", "web:markdown", ["lxml", "markdown_it"]),
+    "tei": ("TEI", "tei:texts", ["lxml"]),
+    "word": ("Word", "packages:word", ["lxml", "mammoth"]),
+    "epub": ("EPUB", "packages:epub", ["lxml"]),
+    "pdf": ("PDF", "pdf:document", ["pypdfium2"]),
+    "srt": ("SRT", "subtitles:srt", ["webvtt"]),
+    "vtt": ("WebVTT", "subtitles:vtt", ["webvtt"]),
+    "workbook": ("workbook", "sheets:as_csv", ["python_calamine"]),
 }
-
-# These hold text that we cannot reach, so passing over one would lose documents.
-_REFUSED = {
-    rb"%PDF-\d": "a PDF. Extract its text first, with a tool such as pdftotext",
-    rb"PK\x03\x04.*(xl/|opendocument\.spreadsheet)": "a workbook. Save the sheet as CSV UTF-8",
-    rb"PK\x03\x04.*(word/|opendocument\.text)|\{\\rtf1": "a word processor's document. Save it as plain text",
-    rb"\xd0\xcf\x11\xe0": "an Office workbook or document. Save it as CSV UTF-8 or plain text",
-    rb"PK\x03\x04": "a zip archive. Unpack it, and give the folder",
-    rb".{257}ustar(\x0000|  \0)": "a tar archive. Unpack it, and give the folder",
-    rb"7z\xbc\xaf|Rar!\x1a": "an archive. Unpack it, and give the folder",
-}
-_OFFICE_SUFFIXES = {".xlsx": b"xl/", ".xlsm": b"xl/", ".xlsb": b"xl/", ".docx": b"word/"}
-# These hold no documents, so in a folder they are passed over.
-_NOT_TEXT = {
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,16}\0|RIFF.{4}(WEBP|WAVE)|ID3[\x02-\x04]": "a picture or a recording",
-    rb".{8}DUCK.\0\0|SQLite format 3\0": "a database",
-}
+_CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+# What browsers take some labels to mean.
+_MEANT = {"iso-8859-1": "cp1252", "us-ascii": "utf-8", "utf-16": "utf-8", "gb2312": "gb18030", "euc-kr": "cp949"}
 
 
-def read_file(file: File, options: ReadOptions, account: Account) -> Iterable[Block]:
-    if refusal := _match(_REFUSED, file.head + _OFFICE_SUFFIXES.get(file.suffix, b"")):
-        raise LunaError(f"{file.name} is {refusal}.")
-    if what := _match(_NOT_TEXT, file.head):
-        if not file.in_folder:
-            raise LunaError(f"{file.name} is {what}, not text. Name the luna database first, then the text files.")
-        account.passed_over = what
-        return ()
-    if options.input_format == "parquet" or file.suffix == ".parquet" or file.head.startswith(b"PAR1\x15"):
-        return read_parquet(file, options, account)
-    _check_encoding(file, options.encoding)
-    text = Text(file, options, account)
-    kind = options.input_format or _BY_SUFFIX.get(file.suffix) or ("text" if options.split else _sniff(text))
-    if kind == "text":
-        return read_plain(text)
-    return read_json(text) if kind == "json" else read_delimited(text, tabs=kind == "tsv")
+class Formats:
+    def __init__(self, options: ReadOptions, isolation: Isolation) -> None:
+        self._options = options
+        self._isolation = isolation
+
+    def read(self, file: File) -> Iterator[tuple[Account, Iterable[Block]]]:
+        """The inputs in a file: itself, an archive's members or a workbook's sheets. Read each before the next."""
+        kind = None if file.passed_over else binary_kind(file)
+        account = Account(file.name, passed_over=file.passed_over)
+        if file.passed_over:
+            yield account, ()
+        elif kind in ("zip", "tar"):
+            for member in members(file, kind):
+                yield from self.read(member)
+        elif kind == "workbook":
+            with file.scratch_folder() as folder:
+                yield from read_sheets(file, self._parse_file(kind, file, folder), self._options)
+        elif kind == "parquet" or (not kind and self._options.input_format == "parquet"):
+            yield account, read_parquet(file, self._options, account)
+        elif kind:
+            yield account, read_prose(_PARSED[kind][0], self._parse_file(kind, file), self._options, account)
+        else:
+            yield account, self._read_text(Text(file, self._options, account))
+
+    def _read_text(self, text: Text) -> Iterable[Block]:
+        text.check_encoding()
+        kind = self._options.input_format or text_kind(text)
+        if kind == "text":
+            return read_plain(text)
+        if kind == "json":
+            return read_json(text)
+        if kind in ("csv", "tsv"):
+            return read_delimited(text, "\t,;|" if kind == "tsv" else ",;\t|")
+        whole, size = [], 0
+        for piece in (_as_declared(text) if kind in ("html", "tei") else text).pieces():
+            whole.append(piece)
+            if (size := size + len(piece)) > documents.MAX_DOCUMENT_CHARACTERS:
+                raise documents.too_large(text.file.name)
+        found = self._parse(kind, text.file, size, "".join(whole))
+        return read_prose(_PARSED[kind][0], found, self._options, text.account)
+
+    def _parse_file(self, kind: str, file: File, *more: object) -> list[Any]:
+        with file.seekable() as path:
+            size = path.stat().st_size
+            if file.head.startswith(b"PK"):
+                with opened_zip(replace(file, path=path)) as package:
+                    file.swell(size := unpacked_size(package))
+            return self._parse(kind, file, size, path.absolute(), *more)
+
+    def _parse(self, kind: str, file: File, size: int, *arguments: object) -> list[Any]:
+        name, reader, modules = _PARSED[kind]
+        require_extra("full", f"reading {file.name} ({name})", *modules)
+        return self._isolation.run(
+            f"luna_db.ingest.prose.{reader}", arguments, f"{file.name} ({name})", Limits.of(size)
+        )
 
 
-def _match(signatures: dict[bytes, str], head: bytes) -> str | None:
-    return next((what for signature, what in signatures.items() if re.match(signature, head, re.DOTALL)), None)
-
-
-def _check_encoding(file: File, encoding: str) -> None:
-    """Refuse the mix-ups that decode without an error, into nonsense."""
-    head, name = file.head, codecs.lookup(encoding).name
-    evident = None
-    if head.startswith(codecs.BOM_UTF8):
-        evident = "utf-8"
-    elif head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        evident = "utf-32"
-    elif head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        evident = "utf-16"
-    elif found := re.match(rb"([^\0]\0){4}|(\0[^\0]){4}", head):
-        evident = "utf-16-le" if found[1] else "utf-16-be"
-    if evident and name.split("-")[:2] != evident.split("-")[:2]:
-        raise LunaError(f"{file.name}, line 1, looks like {evident}, not {encoding}. Use --encoding {evident}.")
-
-
-def _sniff(text: Text) -> str:
-    """The format of a file whose name does not tell: a table if it plainly starts as one."""
-    start = text.start().lstrip()
-    if re.match(r'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*"([^"\\\n]|\\.)*"\s*,\s*"', start):
-        return "json"
-    wanted = wanted_names(text.options)
-    lines = [line for line in start.split("\n")[:12] if line.strip()]
-    for number, line in enumerate(lines[:4]):
-        for delimiter in "\t,;":
-            cells = next(csv.reader([line], delimiter=delimiter))
-            if len(cells) < 2 or not wanted & set(map(plain_name, cells)):
-                continue
-            if delimiter == "\t" and number == 0:
-                return "tsv"
-            # Prose has commas and indents too, so anything else must look like names above rows.
-            names = all(re.fullmatch(r"(\S.{0,40})?", cell) for cell in cells) and sum(map(bool, cells)) > 1
-            if names and delimiter in "".join(lines[number + 1 : number + 2]):
-                return "tsv" if delimiter == "\t" else "csv"
-    return "csv" if text.options.text_columns and lines and plain_name(lines[0]) in wanted else "text"
+def _as_declared(text: Text) -> Text:
+    """HTML and XML name their own encoding. A BOM or `--encoding` overrules that."""
+    found = _CHARSET.search(text.file.head)
+    if not found or text.options.encoding != ReadOptions.encoding or text.file.head.startswith(codecs.BOM_UTF8):
+        return text
+    label = found[1].decode().lower()
+    return replace(text, options=replace(text.options, encoding=_MEANT.get(label, label)))

@@ -26,11 +26,11 @@ class Header:
     agreement: float
 
 
-def find_header(lines: list[str], wanted: set[str], *, tabs: bool) -> Header | None:
+def find_header(lines: list[str], wanted: set[str], delimiters: str) -> Header | None:
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None  # Excel's own hint
     if declared:
         return _header(["", *lines[1:]], declared[1], wanted)
-    delimiters = [*("\t,;" if tabs else ",;\t"), "|", NO_DELIMITER]
+    delimiters += NO_DELIMITER * (len(delimiters) > 1)
     headers = [header for delimiter in delimiters if (header := _header(lines, delimiter, wanted))]
 
     def merit(header: Header) -> tuple[bool, bool, bool, float]:
@@ -48,15 +48,15 @@ def find_header(lines: list[str], wanted: set[str], *, tabs: bool) -> Header | N
     return max(headers, key=merit, default=None)
 
 
-def numbered_header(lines: list[str], *, tabs: bool) -> Header | None:
+def numbered_header(lines: list[str], delimiters: str) -> Header | None:
     """Names for a table that has no header row, split at whichever delimiter gives even rows."""
-    for delimiter in "\t,;|" if tabs else ",;\t|":
+    for delimiter in delimiters:
         rows = islice(filter(None, csv.reader((line + "\n" for line in lines), delimiter=delimiter)), _SAMPLE_ROWS)
         widths = Counter(map(len, rows))
         if not widths:
             return None
         [(width, times)] = widths.most_common(1)
-        if width > 1 and times >= 0.9 * widths.total():
+        if (width > 1 and times >= 0.9 * widths.total()) or len(delimiters) == 1:
             return Header(delimiter, [f"column_{n + 1}" for n in range(width)], 0, 0, padded=False, agreement=1)
     return Header(NO_DELIMITER, ["column_1"], 0, 0, padded=False, agreement=1)
 

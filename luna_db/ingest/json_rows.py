@@ -1,8 +1,9 @@
-"""Read JSON Lines or a JSON array, a row at a time. A row is an object or a string."""
+"""Read JSON Lines, an array or one object, a row at a time."""
 
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -10,75 +11,55 @@ import pyarrow as pa
 
 from luna_db.errors import LunaError
 from luna_db.ingest import documents
-from luna_db.ingest.columns import USUAL_NAMES, distinct_names, joined, plain_name, text_places
-from luna_db.ingest.documents import Block, strings
+from luna_db.ingest.documents import Block, Origin, strings
+from luna_db.ingest.records import Number, Records
 from luna_db.ingest.text import Text
 
 MAX_NESTING = 100
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+_as_spelled = partial(Number, encoding="ascii")
+_dumps = json.JSONEncoder(ensure_ascii=False, default=float).encode
 
 
 def read_json(text: Text) -> Iterator[Block]:
     account = text.account
     account.read_as = "JSON"
-    fields: list[str] = []
+    records = Records("JSON", text.options, account)
     for values in _Parser(text).batches():
-        rows = [value if type(value) is dict else {(fields or ["text"])[0]: value} for value in values]
-        keys = list(dict.fromkeys(chain.from_iterable(rows)))
-        if not fields:
-            fields = [keys[place] for place in text_places(keys, text.options, account.name)]
-            account.read_as = f"JSON, text in {' + '.join(fields)}"
-        texts = joined([_take_texts(rows, field, keys, text) for field in fields])
-        others = list(dict.fromkeys(chain.from_iterable(rows)))
-        names = distinct_names(enumerate(others), account.renamed)
-        columns = (_column([row.get(key) for row in rows], account.name) for key in others)
-        yield Block(texts, dict(zip(names, columns, strict=True)))
+        for texts, columns in records.split(values):
+            block = Block(texts)
+            for name, column in columns.items():
+                if (typed := _typed(column, account.name)) is None:
+                    cells = [str(cell) if type(cell) in (str, Number) else _dumps(cell) for cell in column]
+                    typed = strings(
+                        [None if one is None else cell for one, cell in zip(column, cells, strict=True)], name
+                    )
+                    block.untyped[name] = Origin.PROGRAM
+                block.columns[name] = typed
+            yield block
 
 
-def _take_texts(rows: list[dict[str, Any]], field: str, keys: list[str], text: Text) -> list[str | None]:
-    """Remove a text field from each row, and return its values."""
-    texts = [row.pop(field, None) for row in rows]
-    if set(map(type, texts)) == {str}:
-        return texts
-    spellings = [key for key in keys if plain_name(key) == plain_name(field)]
-    usual = [] if text.options.text_columns else [key for key in keys if plain_name(key) in USUAL_NAMES]
-    for number, row in enumerate(rows):
-        value = texts[number]
-        if value is None:
-            value = next((row.pop(key) for key in spellings if key in row), None)
-        where = f"{text.account.name}, row {text.account.read + number + 1},"
-        if isinstance(value, bool | list | dict):
-            kind = {bool: "true or false", list: "a list", dict: "an object"}[type(value)]
-            raise LunaError(
-                f"{where} has {kind} where {field} should be text. Each row must be a string, or an object "
-                "with a text field. Choose another with --text-column, or lift nested rows to the top of the file."
-            )
-        if value is None and (other := next((key for key in usual if isinstance(row.get(key), str)), None)):
-            raise LunaError(f"{where} has {other} but no {field}. Name one or both with --text-column.")
-        texts[number] = None if value is None or value != value else str(value)
-    return texts
-
-
-def _column(values: list[Any], source: str) -> pa.Array:
-    """A field's values under the type that they share, or as JSON if no type holds them all unchanged."""
+def _typed(values: list[Any], source: str) -> pa.Array | None:
+    """A field's values under the type that they share. Scalars of several kinds have none yet."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {str}:
         return strings(values, source)
+    if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
+        return pa.array(values, pa.list_(pa.string()))
+    if kinds & {list, dict}:
+        _check_nesting(values, source)
+        encoded = [None if value is None else _dumps(value) for value in values]
+        return pa.ExtensionArray.from_storage(pa.json_(), strings(encoded, source))
     try:
-        if kinds == {int, float}:
-            return pa.array(values, pa.float64())
-        if len(kinds) == 1 and (scalar := _SCALARS.get(next(iter(kinds)))):
-            return pa.array(values, scalar)
-        if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
-            return pa.array(values, pa.list_(pa.string()))
+        if kinds in ({int}, {bool}):
+            return pa.array(values, pa.int64() if kinds == {int} else pa.bool_())
+        if kinds <= {int, float, Number}:
+            return pa.array([float(value) if type(value) is Number else value for value in values], pa.float64())
     except (pa.ArrowInvalid, OverflowError):
         pass
-    _check_nesting(values, source)
-    encoded = [None if value is None else json.dumps(value, ensure_ascii=False) for value in values]
-    return pa.ExtensionArray.from_storage(pa.json_(), strings(encoded, source))
+    return None
 
 
 def _check_nesting(values: list[Any], source: str) -> None:
@@ -110,7 +91,7 @@ class _Parser:
         self._text = text
         self._name = text.file.name
         self._pieces = text.pieces()
-        self._decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
+        self._decode = json.JSONDecoder(object_pairs_hook=_object, parse_float=_as_spelled).raw_decode
         self._buffer = ""
         self._at = 0
         self._dropped_characters = 0
@@ -121,7 +102,7 @@ class _Parser:
         started_at = 0
         for value in self._values():
             batch.append(value)
-            if self._dropped_characters > started_at:
+            if self._dropped_characters > started_at and (started_at or len(batch) > 1):
                 yield batch
                 batch, started_at = [], self._dropped_characters
         if batch:
@@ -164,7 +145,7 @@ class _Parser:
                 raise self._invalid(str(error), self._at) from None
             else:
                 # A number that touches the buffer's end may go on.
-                if end < len(self._buffer) - 2 or type(value) not in (int, float) or not self._extend():
+                if end < len(self._buffer) - 2 or type(value) not in (int, Number) or not self._extend():
                     if _SURROGATE_ESCAPE.search(self._buffer, self._at, end):
                         value = self._without_half_pairs(value)
                     self._at = end
@@ -172,7 +153,7 @@ class _Parser:
 
     def _without_half_pairs(self, value: Any) -> Any:
         """An emoji that was cut in two is no more text than a bad byte is."""
-        mended, halves = re.subn("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))
+        mended, halves = re.subn("[\ud800-\udfff]", "\ufffd", _dumps(value))
         if halves and self._text.options.encoding_errors != "replace":
             raise LunaError(
                 f"{self._name}, line {self._line(self._at)}, has half of a surrogate pair, which is not text. "
@@ -188,7 +169,7 @@ class _Parser:
         """At least double what is unread, so that a long row is parsed a few times and not thousands."""
         unread = len(self._buffer) - self._at
         if unread > documents.MAX_DOCUMENT_CHARACTERS:
-            raise documents.too_large(self._name)
+            raise documents.too_large(self._name, "Write its rows as JSON Lines, or as an array at the top.")
         more, size = [], 0
         for piece in self._pieces:
             more.append(piece)

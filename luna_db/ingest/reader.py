@@ -5,6 +5,7 @@ This is the one way in for any command that takes text.
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,9 @@ import pyarrow as pa
 from luna_db.errors import LunaError
 from luna_db.ingest.documents import Account, Block, to_table
 from luna_db.ingest.files import File, files
-from luna_db.ingest.formats import read_file
+from luna_db.ingest.formats import Formats
 from luna_db.ingest.frames import read_frame
+from luna_db.ingest.isolation import Isolation
 from luna_db.ingest.options import ReadOptions, is_frame, listed_inputs
 from luna_db.ingest.plain import NAMED_SPLITS
 
@@ -26,53 +28,62 @@ class Reader:
     def __init__(self, inputs: Any, texts: Any, options: ReadOptions, database: Path | None = None) -> None:
         self._inputs = listed_inputs(inputs)
         self._texts = [texts] if isinstance(texts, str) else texts
-        self._options = options
         self._database = database
+        self.options = options
         self.accounts: list[Account] = []
 
-    def tables(self, scratch: Path | None = None) -> Iterator[pa.Table]:
-        """Tables of `text`, `source` and the input's other columns, in input order."""
+    def tables(self, scratch: Path | None = None, described: Iterable[str] = ()) -> Iterator[pa.Table]:
+        """Tables of `text`, the file's name and the input's other columns, in input order."""
         yield from self.unchecked(scratch)
-        check_accounts(self.accounts, self._options)
+        check_accounts(self.accounts, self.options, described)
 
     def unchecked(self, scratch: Path | None = None) -> Iterator[pa.Table]:
         """`tables`, for a reader that has only a part of the inputs."""
-        for account, blocks in self._sources(scratch):
-            self.accounts.append(account)
-            for block in blocks:
-                if len(table := to_table(block, account)):
-                    yield table
+        told = self.options.column_types
+        for account, block in self.blocks(scratch):
+            if len(table := to_table(block, account, told)):
+                yield table
 
-    def _sources(self, scratch: Path | None) -> Iterator[tuple[Account, Iterable[Block]]]:
+    def blocks(self, scratch: Path | None) -> Iterator[tuple[Account, Block]]:
+        with closing(Isolation()) as isolation:
+            for account, blocks in self._sources(Formats(self.options, isolation), scratch):
+                self.accounts.append(account)
+                yield from ((account, block) for block in blocks)
+
+    def _sources(self, formats: Formats, scratch: Path | None) -> Iterator[tuple[Account, Iterable[Block]]]:
         for item in self._inputs:
             if isinstance(item, str | os.PathLike | File):
-                for file in [item] if isinstance(item, File) else files(item, self._database, scratch):
-                    account = Account(file.name, passed_over=file.passed_over)
-                    yield account, () if file.passed_over else read_file(file, self._options, account)
+                sheet = self.options.metadata_path
+                for file in [item] if isinstance(item, File) else files(item, self._database, scratch, sheet):
+                    yield from formats.read(file)
             elif is_frame(item):
-                yield (account := Account(None)), read_frame(item, self._options, account)
+                yield (account := Account(None)), read_frame(item, self.options, account)
             else:
                 raise LunaError(f"cannot read a {type(item).__name__}. Give paths, a data frame or a relation.")
         if is_frame(self._texts):
-            yield (account := Account(None)), read_frame(self._texts, self._options, account)
+            yield (account := Account(None)), read_frame(self._texts, self.options, account)
         elif self._texts is not None:
             yield Account(None, "strings"), _string_blocks(self._texts)
 
 
-def check_accounts(accounts: list[Account], options: ReadOptions) -> None:
-    """An option that had no effect is probably a mistake, and would give the wrong documents."""
+def check_accounts(accounts: list[Account], options: ReadOptions, described: Iterable[str] = ()) -> None:
+    """An option that had no effect is probably a mistake. `described` are the columns that metadata will add."""
     split = options.split
-    if split and not any(account.read_as.startswith("text") for account in accounts):
-        raise LunaError("--split is for plain text, and no input is. In a table, each row is a document.")
+    if split and not any(account.is_prose for account in accounts):
+        raise LunaError("--split is for plain text and documents, and no input is. In a table, each row is a document.")
     if split and split.strip() not in NAMED_SPLITS and not any(account.separators for account in accounts):
         raise LunaError(f"no line of the input is {split}. Give --split line, paragraph, file or a separator line.")
-    if options.text_columns and not any(", text in " in account.read_as for account in accounts):
+    if options.text_columns and not any(account.text_columns for account in accounts):
         raise LunaError(
             "--text-column is for tables, and no input was read as one. Check the column's name, "
             "or name the format with --input-format."
         )
     if not any(account.kept for account in accounts):
         raise LunaError("the input has no documents: it is empty, or holds only blank rows. Give some text.")
+    columns = {name.lower() for name in {*described}.union(*(account.columns for account in accounts))}
+    for name in sorted(options.column_types.keys() - columns):
+        others = f"Beside the text, there are: {', '.join(sorted(columns)[:30])}" if columns else "There is only text"
+        raise LunaError(f"--column-type names {name}, and no input has that column. {others}.")
 
 
 def _string_blocks(texts: Iterable[Any]) -> Iterator[Block]:

@@ -3,23 +3,40 @@
 Inputs differ in their columns, so each distinct layout is staged in a table of its own.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
-from luna_db.ingest.column_types import Column, choose_type, converted
+from luna_db.ingest.column_types import Choice, Share, choose_type
 from luna_db.ingest.columns import OUR_NAMES, distinct_names
-from luna_db.ingest.documents import UNTYPED
+from luna_db.ingest.documents import notes_of
+from luna_db.settings import FILE
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier
 
 
 @dataclass(frozen=True)
 class _Part:
-    table: str
-    # Each other column's type, or None while it is the text of a delimited file.
-    types: dict[str, str | None]
+    """`rows` is what follows FROM. `shares` has each column under the name that `rows` gives it."""
+
+    rows: str
+    shares: dict[str, Share]
+
+
+@dataclass(frozen=True)
+class Staged:
+    """`query` gives all the rows in `doc_id` order, with the inputs' own `columns`."""
+
+    query: str
+    columns: dict[str, Choice] = field(default_factory=dict)
+
+    @property
+    def file_column(self) -> str:
+        """The column that names each document's file. It gives way to an input's own `source`."""
+        taken = {name.lower() for name in self.columns}
+        names = ("source", "source_file", *(f"source_file_{number}" for number in range(2, len(taken) + 2)))
+        return next(name for name in names if name not in taken)
 
 
 class Stage:
@@ -29,17 +46,17 @@ class Stage:
         self._prefix = prefix
         self._fixed = [*OUR_NAMES, *carried]
         self._parts: list[_Part] = []
-        self._tables: dict[tuple[pa.Schema, bool], str] = {}
+        self._kept: list[_Part] = []
+        self._tables: dict[tuple[pa.Schema, str], str] = {}
 
     @property
     def tables(self) -> list[str]:
         return list(self._tables.values())
 
     def add(self, session: Session, tables: list[pa.Table]) -> None:
-        layouts: dict[tuple[pa.Schema, bool], list[pa.Table]] = {}
+        layouts: dict[tuple[pa.Schema, str], list[pa.Table]] = {}
         for table in tables:
-            untyped = UNTYPED in (table.schema.metadata or {})
-            layouts.setdefault((table.schema.remove_metadata(), untyped), []).append(table)
+            layouts.setdefault((table.schema.remove_metadata(), repr(notes_of(table))), []).append(table)
         for layout, alike in layouts.items():
             arriving = pa.concat_tables(alike).combine_chunks()
             if layout in self._tables:
@@ -48,36 +65,68 @@ class Stage:
                 name = self._tables[layout] = f"{self._prefix}{len(self._tables)}"
                 kind = "TEMP TABLE" if name.startswith("temp.") else "TABLE"
                 session.run(f"CREATE {kind} {name} AS FROM _luna_arriving", _luna_arriving=arriving)
-                self.include(session, name, untyped=layout[1])
+                self._parts.append(self._part(session, name, notes_of(arriving)))
 
-    def include(self, session: Session, table: str, *, untyped: bool = False) -> None:
-        """Take in rows that are already in a table or a view."""
-        described = session.rows(f"DESCRIBE {table}")
-        types = {name: None if untyped else kind for name, kind, *_ in described if name not in self._fixed}
-        self._parts.append(_Part(table, types))
+    def keep(self, session: Session, table: str) -> None:
+        """Take in the rows that a file already has. Their columns keep their types."""
+        self._kept.append(self._part(session, table, {}, kept=True))
 
-    def union(self, session: Session) -> tuple[str, dict[str, str]]:
-        """A query for all the rows in `doc_id` order, and the name and type of each of the inputs' own columns."""
+    def _part(self, session: Session, table: str, notes: Mapping[str, list[str | None]], kept: bool = False) -> _Part:
+        rows = session.relation(f"FROM {table}")
+        shares = {}
+        for name, kind in zip(rows.columns, rows.types, strict=True):
+            origin, told = notes.get(name, [None, None])
+            if name not in self._fixed:
+                shares[name] = Share(table, name, kind, origin, told, kept)
+        return _Part(table, shares)
+
+    def join(self, session: Session, sheet: pa.Table) -> dict[str, str]:
+        """Give the arriving rows the columns of their file's row in a table. Returns those that gave way."""
+        renamed: dict[str, str] = {}
+        table = self._tables[sheet.schema, "sheet"] = f"{self._prefix}sheet"
+        session.run(f"CREATE TABLE {table} AS FROM _luna_arriving", _luna_arriving=sheet)
+        joining = self._part(session, table, notes_of(sheet)).shares
+        reserved = [name.lower() for name in joining]
+        for place, part in enumerate(self._parts):
+            names = distinct_names(enumerate(part.shares), renamed, reserved)
+            own = f"SELECT {', '.join([*self._fixed, *_aliased(list(part.shares), names)])} FROM {part.rows}"
+            shares = dict(zip(names, part.shares.values(), strict=True))
+            self._parts[place] = _Part(f"({own}) LEFT JOIN {table} USING ({FILE})", joining | shares)
+        return renamed
+
+    def union(
+        self, session: Session, habits: Mapping[str, str] | None = None, defaults: Mapping[str, str] | None = None
+    ) -> Staged:
+        """By a column's name, `habits` gives its spelling so far, and `defaults` SQL for the rows that lack it."""
+        parts = [*self._kept, *self._parts]
         # Columns whose names differ only in letter case are one column, as in SQL.
-        columns: dict[str, list[Column]] = {}
-        for part in self._parts:
-            for name, kind in part.types.items():
-                columns.setdefault(name.lower(), []).append(Column(part.table, name, kind))
-        chosen = {key: (found[0].name, choose_type(session, found)) for key, found in columns.items()}
+        names: dict[str, str] = {}
+        if any("input_source" in part.shares and "source" not in part.shares for part in self._kept):
+            names["source"] = "input_source"  # where format 1 put it
+        shares: dict[str, list[Share]] = {}
+        for part in parts:
+            for name, share in part.shares.items():
+                shares.setdefault(names.setdefault(name.lower(), name), []).append(share)
+        chosen = {name: choose_type(session, found, (habits or {}).get(name.lower())) for name, found in shares.items()}
 
         def select(part: _Part) -> str:
-            selected = list(self._fixed)
-            for name, kind in part.types.items():
-                final_name, final_type = chosen[name.lower()]
-                selected.append(f"{converted(Column(part.table, name, kind), final_type)} AS {identifier(final_name)}")
-            return f"SELECT {', '.join(selected)} FROM {part.table}"
+            values = dict(defaults or {})
+            for name, share in part.shares.items():
+                final = names[name.lower()]
+                values[final] = chosen[final].converted(replace(share, name=name))
+            selected = [*self._fixed, *(f"{value} AS {identifier(name)}" for name, value in values.items())]
+            return f"SELECT {', '.join(selected)} FROM {part.rows}"
 
-        query = " UNION ALL BY NAME ".join(map(select, self._parts))
-        return query if len(self._parts) == 1 else f"FROM ({query}) ORDER BY doc_id", dict(chosen.values())
+        query = " UNION ALL BY NAME ".join(map(select, parts))
+        in_order = [part.rows for part in parts] == self.tables[:1] or not self._parts
+        return Staged(query if in_order else f"FROM ({query}) ORDER BY doc_id", chosen)
 
     def beside(self, session: Session, answer: list[str]) -> tuple[str, str]:
-        """`union`'s query, and a list of `source` and the other columns under names that an answer leaves free."""
-        query, types = self.union(session)
-        names = distinct_names(enumerate(types), {}, reserved=answer)
-        renamed = (f"{identifier(old)} AS {identifier(new)}" for old, new in zip(types, names, strict=True))
-        return query, ", ".join(["source", *renamed])
+        """`union`'s query, and a list of the file's name and the other columns, named so as to suit an answer."""
+        staged = self.union(session)
+        names = distinct_names(enumerate(staged.columns), {}, reserved=answer)
+        return staged.query, ", ".join(_aliased([FILE, *staged.columns], [staged.file_column, *names]))
+
+
+def _aliased(old: list[str], new: list[str]) -> list[str]:
+    return [f"{identifier(before)} AS {identifier(after)}" for before, after in zip(old, new, strict=True)]

@@ -2,9 +2,11 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from luna_db.errors import LunaError
 from luna_db.ingest import documents
@@ -33,10 +35,28 @@ class Text:
                     f"{self.file.name} is not {self.options.encoding} ({error}). Name its encoding with --encoding."
                 ) from error
 
+    @cached_property
     def start(self) -> str:
-        """The first few lines, to tell the format by."""
+        """The first lines, to tell the format by."""
         with self._open() as stream:
-            return stream.read(8192).lstrip("\ufeff")
+            return stream.read(16384).lstrip("\ufeff")
+
+    def check_encoding(self) -> None:
+        """Refuse the mix-ups that decode without an error, into nonsense."""
+        head, encoding = self.file.head, self.options.encoding
+        evident = None
+        if head.startswith(codecs.BOM_UTF8):
+            evident = "utf-8"
+        elif head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+            evident = "utf-32"
+        elif head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            evident = "utf-16"
+        elif found := re.match(rb"([^\0]\0){4}|(\0[^\0]){4}", head):
+            evident = "utf-16-le" if found[1] else "utf-16-be"
+        if evident and codecs.lookup(encoding).name.split("-")[:2] != evident.split("-")[:2]:
+            raise LunaError(
+                f"{self.file.name}, line 1, looks like {evident}, not {encoding}. Use --encoding {evident}."
+            )
 
     def pieces(self, *, whole_lines: bool = False) -> Iterator[str]:
         self.account.replaced_characters = 0
@@ -53,7 +73,7 @@ class Text:
                 yield piece if read else piece.lstrip("\ufeff")
                 read += len(piece)
 
-    def lines(self) -> Iterator[list[str]]:
+    def lines(self) -> Generator[list[str], None, None]:
         """Lists of whole lines, without their ends."""
         for piece in self.pieces(whole_lines=True):
             lines = piece.split("\n")

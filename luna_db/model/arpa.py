@@ -88,7 +88,7 @@ class _Writer:
             weights = backoffs.take(len(self._unigrams) - 1) if backoffs else None
             # The boundary's cell is the end when it is predicted, and the start when it is a context.
             weights = None if weights is None else np.concatenate([[1], weights[1:], [1], weights[:1]])
-            probabilities, ids = np.append(self._unigrams, 1e-99), np.arange(len(self._words))
+            probabilities, ids = np.hstack([self._unigrams, 1e-99]), np.arange(len(self._words))
             for part in self._chunks(len(ids)):
                 yield partial(self._lines, probabilities[part], [ids[part]], None if weights is None else weights[part])
             return

@@ -128,7 +128,7 @@ class Counts:
             *contexts, ids, counts, row_ids = session.arrays(query, [start, start + wanted]).values()
             starts = np.flatnonzero(np.any([np.diff(column, prepend=-1) != 0 for column in contexts], axis=0))
             if start + wanted >= stop:
-                starts, row_ids = np.append(starts, len(ids)), np.append(row_ids, stop)
+                starts, row_ids = np.hstack([starts, len(ids)]), np.hstack([row_ids, stop])
             elif len(starts) <= 1:
                 wanted *= 2
                 continue

@@ -66,8 +66,8 @@ def _symbols(unit: str, tokens: pa.Array, times: Ints | None = None) -> Floats:
     else:
         spelled, lengths = utf8(tokens), pc.binary_length(tokens).to_numpy()
     weights = None if times is None else times.repeat(lengths)
-    return np.append(
-        np.bincount(np.frombuffer(spelled, np.uint8), weights, 256), len(tokens) if times is None else times.sum()
+    return np.hstack(
+        [np.bincount(np.frombuffer(spelled, np.uint8), weights, 256), len(tokens) if times is None else times.sum()]
     )
 
 

@@ -41,7 +41,7 @@ def smoothed_row(counts: Counts, smoother: Smoother, context: Tokens, top: int) 
     probabilities = Distributions(counts, smoother).dense(context_ids)
     row, found = counts.row(context_ids), np.zeros(counts.width, np.int64)
     found[row.ids[row.ids != RARE]] = row.counts[row.ids != RARE]
-    ids = np.append(np.arange(counts.width - 1), UNKNOWN)
+    ids = np.hstack([np.arange(counts.width - 1), UNKNOWN])
     best = ids[ranked(ids, probabilities, top)]
     # Where cells were pruned, a missing one may have had a count.
     pruned = RARE in row.ids[:1] or (counts.settings.pruned and not len(row.ids) and UNKNOWN not in context_ids)

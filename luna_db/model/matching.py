@@ -145,7 +145,7 @@ def _fetched(
     # A row has no more cells than its context has occurrences.
     groups = np.minimum(times[firsts], counts.width).cumsum(dtype=np.int64) // max(counts.session.room // CELL_BYTES, 1)
     edges = [0, *(np.flatnonzero(np.diff(groups)) + 1), len(firsts)]
-    bounds = np.append(firsts, len(places))
+    bounds = np.hstack([firsts, len(places)])
     for low, high in pairwise(edges):
         part = slice(bounds[low], bounds[high])
         yield part, counts.rows(ids[places[firsts[low:high], None] + np.arange(1 - n, 0)]), rows[part] - low

@@ -24,14 +24,14 @@ def overlap(session: Session, tables: Iterable[pa.Table], order: int) -> DuckDBP
         stage.add(session, part)
     query, others = stage.beside(session, COLUMNS)
     texts, batch, found = f"{prefix}texts", f"{prefix}batch", f"{prefix}found"
-    session.run(f"CREATE TEMP TABLE {texts} AS SELECT text, {others} FROM ({query})")
+    session.run(f"CREATE TEMP TABLE {texts} AS SELECT doc_id AS _luna_row, text, {others} FROM ({query})")
     for number, (start, stop) in enumerate(_batches(session, texts)):
-        rows = f"FROM {texts} WHERE rowid >= {start} AND rowid < {stop}"
+        rows = f"FROM {texts} WHERE _luna_row > {start} AND _luna_row <= {stop}"
         session.run(f"CREATE OR REPLACE TEMP TABLE {batch} AS SELECT text {rows}")
         keep = f"INSERT INTO {found}" if number else f"CREATE TEMP TABLE {found} AS"
         session.run(f"{keep} FROM overlap(?, ?)", [batch, order])
     answer = session.relation(
-        f"SELECT found.*, given.* EXCLUDE (text) FROM {found} AS found POSITIONAL JOIN {texts} AS given"
+        f"SELECT found.*, given.* EXCLUDE (_luna_row, text) FROM {found} AS found POSITIONAL JOIN {texts} AS given"
     )
     return session.owning([*stage.tables, texts, batch, found], answer)
 

@@ -77,7 +77,7 @@ class Smoother:
         """The row after the empty context, indexed by id: the end comes first, and "unknown" last."""
 
         def work_out() -> Floats:
-            own = np.append(self.own(level, 0, slice(None)), 0)
+            own = np.hstack([self.own(level, 0, slice(None)), 0])
             return self.blend(own, self.backoff(level, 0), np.full(self.outcomes, self.floor))
 
         return level.remembered(self, work_out)
@@ -105,9 +105,9 @@ class Smoother:
             adjusted = self._adjusted(level)
             numbers, cells, starts = level.rows_of_note((adjusted > 1) | (level.ids == RARE))
             # Every other row is one cell with a count of 1. They all share the first entry.
-            kept, starts = np.append(1, adjusted.take(cells)), np.append(0, starts + 1)
+            kept, starts = np.hstack([1, adjusted.take(cells)]), np.hstack([0, starts + 1])
             # A pruned n-gram gives up its whole count.
-            freed = np.where(np.append(False, level.ids.take(cells) == RARE), kept, self._discount(level, kept))
+            freed = np.where(np.hstack([False, level.ids.take(cells) == RARE]), kept, self._discount(level, kept))
             totals = np.add.reduceat(kept, starts, dtype=np.float64)
             return numbers, {"total": totals, "freed": np.add.reduceat(freed, starts) / totals}
 

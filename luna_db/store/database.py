@@ -1,6 +1,5 @@
 """One open corpus: a file attached read-only, so that readers run side by side, or a database in memory."""
 
-import re
 import shutil
 import tempfile
 import weakref
@@ -12,23 +11,14 @@ import duckdb
 from duckdb import DuckDBPyConnection, DuckDBPyRelation, StatementType
 
 from luna_db.errors import LunaError
-from luna_db.settings import Settings
+from luna_db.settings import FILE, Settings
 from luna_db.store import engine
 from luna_db.store.engine import CATALOG, Resources
-from luna_db.store.format import read_settings
+from luna_db.store.format import read_habits, read_settings
+from luna_db.store.permissions import fingerprint, only_reads
 from luna_db.store.session import Session, Values
+from luna_db.store.text_order import TextOrder
 from luna_db.store.workspace import write_lock
-
-_READING = {
-    StatementType.SELECT,
-    StatementType.EXPLAIN,
-    StatementType.CALL,
-    StatementType.PRAGMA,
-    StatementType.SET,
-    StatementType.VARIABLE_SET,
-    StatementType.LOAD,
-}
-_FINGERPRINT = "SELECT count(*), bit_xor(hash(doc_id, text)), count(source) FROM documents"
 
 
 class Database(Session):
@@ -40,6 +30,7 @@ class Database(Session):
         self._identity: tuple[int, int] | None = None
         # Whether the engine is the one behind the user's own connection, which can write.
         self._borrowed = False
+        self.text_order = TextOrder(self)
 
     @classmethod
     def in_memory(cls, settings: Settings, resources: Resources) -> Self:
@@ -76,7 +67,7 @@ class Database(Session):
         """Arrow tables of the holdout's texts, or None if there are none."""
         if not self.value("SELECT holdout_documents FROM _luna.settings"):
             return None
-        return self.texts("text, source", "holdout")
+        return self.texts(f"text, {read_habits(self.connection).file_column} AS {FILE}", "holdout")
 
     def close(self) -> None:
         self.connection.close()
@@ -85,9 +76,9 @@ class Database(Session):
     def read(self, query: str, values: Values) -> DuckDBPyRelation:
         """Run a user's SQL, which may not change the database or any other file."""
         for part in self._statements(query):
-            if not _only_reads(part):
+            if not only_reads(part):
                 raise LunaError("this statement writes, and SQL is read-only by default. Allow it with --write.")
-        self.macros.provide(query)
+        self.macros.provide_for_user(query)
         if self.path is not None and not self._borrowed:
             return self._answer(query, values)
         # Here the engine could write, so the transaction must forbid it.
@@ -117,25 +108,23 @@ class Database(Session):
         self.run(f"USE {CATALOG}")
 
     def _transaction(self, query: str, values: Values) -> DuckDBPyRelation:
-        self.macros.provide(query)
-        fingerprint = "FROM _luna.settings" if self.settings.counts_only else _FINGERPRINT
-        before = self.rows(fingerprint)
+        self.macros.provide_for_user(query)
+        catalog, schemas = self.rows("SELECT current_database(), current_schemas(false)")[0]
+        derived = "_luna" in query.lower() or "_luna" in schemas
+        before = fingerprint(self, catalog, derived=derived)
         self.run("BEGIN")
         try:
             answer = self._answer(query, values).materialize()
-            try:
-                unchanged = self.rows(fingerprint) == before
-            except (duckdb.CatalogException, duckdb.BinderException):
-                unchanged = False
-            if not unchanged:
+            if fingerprint(self, catalog, derived=derived) != before:
                 raise LunaError(
-                    "this would change the documents and leave their counts wrong, so nothing was written. "
-                    "Use luna add or luna remove."
+                    "this would change the documents or the schema _luna, and leave the counts wrong, so nothing "
+                    "was written. Use luna add or luna remove."
                 )
         except BaseException:
             self.run("ROLLBACK")
             raise
         self.run("COMMIT")
+        self.text_order = TextOrder(self)
         return answer
 
     def _statements(self, query: str) -> list[duckdb.Statement]:
@@ -145,16 +134,9 @@ class Database(Session):
         return statements
 
     def _answer(self, query: str, values: Values) -> DuckDBPyRelation:
-        answer: DuckDBPyRelation | None = self.connection.sql(query, params=values)
+        with self.text_order.checked(*(part.query for part in self._statements(query))):
+            answer: DuckDBPyRelation | None = self.connection.sql(query, params=values)
         return self.connection.sql("SELECT true AS success WHERE false") if answer is None else answer
-
-
-def _only_reads(statement: duckdb.Statement) -> bool:
-    """Temporary objects count as reading. So does PIVOT, which DuckDB runs as several statements."""
-    words = re.findall(r"\w+", statement.query.upper())
-    if statement.type == StatementType.CREATE:
-        return "TEMP" in words or "TEMPORARY" in words
-    return statement.type in _READING or (statement.type == StatementType.MULTI and "COPY" not in words)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -1,4 +1,4 @@
-"""Start DuckDB with safe settings, attach files to it, and put its failures into plain words.
+"""Start DuckDB with safe settings, and attach files to it.
 
 Every connection starts in memory and attaches the file: that sees a replaced file at once,
 and leaves the `memory` catalog free for scratch tables.
@@ -6,8 +6,6 @@ and leaves the `memory` catalog free for scratch tables.
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +13,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from luna_db.errors import LunaError, require_count
+from luna_db.store.failures import why_not_open
 from luna_db.store.statements import identifier
 
 CATALOG = "_luna_file"
@@ -99,7 +98,7 @@ def attach(connection: DuckDBPyConnection, path: Path, name: str = CATALOG, *, w
     except duckdb.ResourceInUseException:
         raise
     except duckdb.Error as error:
-        raise LunaError(_why_not_open(path, str(error))) from error
+        raise why_not_open(path, error) from error
 
 
 def create(connection: DuckDBPyConnection, path: Path | None) -> None:
@@ -111,54 +110,3 @@ def create(connection: DuckDBPyConnection, path: Path | None) -> None:
         options = "TYPE duckdb, STORAGE_VERSION 'v1.4.0', RECOVERY_MODE no_wal_writes"
         connection.execute(f"ATTACH ? AS {CATALOG} ({options})", [str(path)])
     connection.execute(f"USE {CATALOG}")
-
-
-def _why_not_open(path: Path, message: str) -> str:
-    if "lock on file" in message or "used by another process" in message:
-        holder = re.search(r"\(PID (\d+)\)", message)
-        who = f"another program (process {holder[1]})" if holder else "another program"
-        return f"{path} is locked by {who}. Close it there and try again."
-    if "Permission denied" in message or "Read-only file system" in message:
-        return f"{path} cannot be opened: permission denied. Check the file's owner and mode."
-    if "not a valid DuckDB database" in message:
-        return f"{path} is not a luna database. Check the order of the arguments, or make one with: luna build DB INPUT"
-    if "version" in message.lower() and "newer" in message.lower():
-        return f"{path} was written by a newer DuckDB. Upgrade with: pip install --upgrade duckdb"
-    return f"{path} is damaged ({_gist(message)}). Restore it from a copy, or delete it and build again."
-
-
-def _gist(message: str) -> str:
-    """DuckDB's message on one line, without its echo of the query."""
-    return " ".join(re.split(r"\n+LINE \d+:|\n+Stack Trace", message)[0].split())
-
-
-def explain(error: Exception) -> LunaError:
-    message = _gist(str(error))
-    if any(sign in message for sign in ("No space left", "File too large", "quota", "max_temp_directory")):
-        return LunaError("the disk is full. Free some space and try again; nothing was changed.")
-    if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
-        return LunaError("out of memory. Allow more with --memory, or use fewer --threads; nothing was changed.")
-    if "Build the file again" in message:
-        return LunaError(message.removeprefix("Invalid Input Error: "))
-    if "Corrupt database file" in message or "Could not read enough bytes" in message:
-        return LunaError("the database is damaged. Restore it from a copy, or delete it and build again.")
-    if isinstance(error, OSError) and error.filename:
-        return LunaError(f"cannot use {error.filename}: {error.strerror}. Check the path and its permissions.")
-    return LunaError(message)
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """Raise DuckDB's and the system's failures as `LunaError`."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except duckdb.InterruptException as error:
-        raise KeyboardInterrupt from error
-    except (duckdb.Error, OSError, MemoryError) as error:
-        raise explain(error) from error
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":  # how DuckDB reports a Ctrl-C that it saw first
-            raise KeyboardInterrupt from error
-        raise

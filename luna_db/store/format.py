@@ -1,5 +1,6 @@
 """What marks a DuckDB file as ours, and which layouts this package reads."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
@@ -10,7 +11,33 @@ from luna_db.settings import Settings
 from luna_db.store.statements import identifier, statement
 from luna_db.version import VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How a file's inputs were read. Format 1 does not say, and has these defaults."""
+
+    # The column of the documents that names their files.
+    file_column: str = "source"
+    # Each set of columns that a table's text came from.
+    text_columns: list[list[str]] = field(default_factory=list)
+    # By a column's name in lower case, the `--column-type` that was given or was evident.
+    spellings: dict[str, str] = field(default_factory=dict)
+    # The files of `--metadata`.
+    sheets: list[str] = field(default_factory=list)
+
+
+def write_habits(connection: DuckDBPyConnection, habits: Habits) -> None:
+    spellings = {"spelled": list(habits.spellings), "spellings": list(habits.spellings.values())}
+    connection.execute(statement("build/habits"), vars(habits) | spellings)
+
+
+def read_habits(connection: DuckDBPyConnection, catalog: str | None = None) -> Habits:
+    schema = f"{catalog}._luna" if catalog else "_luna"
+    if connection.execute(f"SELECT format_version FROM {schema}.settings").fetchall() == [(1,)]:
+        return Habits()
+    return Habits(*connection.execute(f"FROM {schema}.habits").fetchall()[0])
 
 
 def write_settings(

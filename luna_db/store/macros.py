@@ -1,20 +1,23 @@
 """Define the macros in `sql/macros/`: stored in a new file, or temporary on one connection.
 
-Python always runs the temporary copies, so a fix in the package reaches old and read-only files.
+Python always runs the temporary copies, so a fix in the package reaches old and read-only files. They have
+private names, so that they neither hide a macro that the user made nor are changed by one.
 """
 
 import re
-from functools import cache
+from functools import cache, cached_property
+from graphlib import TopologicalSorter
 
 from duckdb import DuckDBPyConnection
 
 from luna_db import bundle
 from luna_db.settings import Settings
 from luna_db.store.engine import CATALOG
-from luna_db.store.statements import header, id_columns, literal, numbered, statement
+from luna_db.store.statements import header, id_columns, identifier, literal, numbered, statement
 
 # Python's `str.isspace`, as the inside of a character class.
 _SPACE = r"\pZ\t-\r\x1c-\x1f\x85"
+_OWN = "_luna_own_"
 
 
 @cache
@@ -28,6 +31,7 @@ def names() -> frozenset[str]:
     return frozenset(file.split(".")[0] for file in _files())
 
 
+@cache
 def definition(name: str, settings: Settings) -> str:
     kinds = [settings.unit, "spaced" if settings.spaced else "unspaced", *["lossy"] * settings.lossy]
     file = next((f"{name}.{kind}" for kind in kinds if f"{name}.{kind}" in _files()), name)
@@ -52,35 +56,76 @@ def definition(name: str, settings: Settings) -> str:
     )
 
 
+@cache
+def _public_call() -> re.Pattern[str]:
+    """A call of a public macro, in group 1, or else a comment or something in quotes."""
+    public = "|".join(sorted(name for name in names() if not name.startswith("_")))
+    return re.compile(rf"""--.*|'[^']*'|"[^"]*"|\b({public})\(""")
+
+
+def _privately(text: str) -> str:
+    return _public_call().sub(lambda found: _OWN + found[0] if found[1] else found[0], text)
+
+
+def _called(query: str) -> list[str]:
+    return [name for name in re.findall(r'(\w+)"?\s*\(', query.lower()) if name.removeprefix(_OWN) in names()]
+
+
 class Macros:
-    """The macros that one connection has been given so far."""
+    """The temporary macros that one connection has been given so far."""
 
     def __init__(self, connection: DuckDBPyConnection, settings: Settings) -> None:
         self._connection = connection
         self._settings = settings
-        self._stored = False
         self._defined: set[str] = set()
 
-    def provide(self, query: str) -> None:
-        """Define each macro that the query calls, after those that it calls in turn."""
-        for name in re.findall(r'(\w+)"?\s*\(', query.lower()):
-            if name in names() and name not in self._defined:
+    def provide(self, query: str) -> str:
+        """Define what a query of the package calls, and return the query to run."""
+        query = _privately(query)
+        for name in _called(query):
+            self._define(name)
+        return query
+
+    def provide_for_user(self, query: str) -> None:
+        """Define what a user's query calls, under the usual names, unless the user has macros of those names."""
+        for name in re.findall(r'\b(?:macro|function)\s[\w\s."]*?(\w+)"?\s*\(', query.lower()):
+            if name in names() and not name.startswith("_"):
+                self._theirs.add(name)
+                if name in self._defined:
+                    self._defined.remove(name)
+                    self._connection.execute(f"DROP {_kind(definition(name, self._settings))} temp.{name}")
+        for name in _called(query):
+            if name.startswith("_") or name not in self._theirs:
                 self._define(name)
 
-    def store_all(self, but: set[str]) -> dict[str, str]:
-        """Write the macros into the file, for clients that have no Python. Returns their comments."""
-        self._stored = True
-        self._defined = set(but)
-        self.provide(" ".join(f"{name}()" for name in sorted(names())))
-        return {name: header(definition(name, self._settings))[0] for name in sorted(names() - but)}
+    @cached_property
+    def _theirs(self) -> set[str]:
+        [(catalog,)] = self._connection.execute("SELECT current_database()").fetchall()
+        made = self._connection.execute(statement("build/definitions", catalog=identifier(catalog)), [catalog])
+        return {name for kind, name, ours in made.fetchall() if kind != "VIEW" and not ours}
 
     def _define(self, name: str) -> None:
-        text = definition(name, self._settings)
-        self.provide(text.split(f"CREATE MACRO {name}(", 1)[1])
-        if self._stored:
-            self._connection.execute(text)
-            kind = "MACRO TABLE" if " AS TABLE\n" in text else "MACRO"
-            self._connection.execute(f"COMMENT ON {kind} {CATALOG}.main.{name} IS {literal(header(text)[0])}")
-        else:
-            self._connection.execute(text.replace("CREATE MACRO", "CREATE OR REPLACE TEMP MACRO", 1))
-        self._defined.add(name)
+        if name not in self._defined:
+            body = self.provide(_body(name.removeprefix(_OWN), self._settings))
+            self._connection.execute(f"CREATE OR REPLACE TEMP MACRO {name}({body}")
+            self._defined.add(name)
+
+
+def store(connection: DuckDBPyConnection, settings: Settings, but: set[str]) -> dict[str, str]:
+    """Write the macros into the file, for clients that have no Python. Returns their comments."""
+    comments = {}
+    calls = {name: _called(_body(name, settings)) for name in sorted(names())}
+    for name in TopologicalSorter(calls).static_order():
+        if name not in but:
+            connection.execute(text := definition(name, settings))
+            comments[name] = header(text)[0]
+            connection.execute(f"COMMENT ON {_kind(text)} {CATALOG}.main.{name} IS {literal(comments[name])}")
+    return comments
+
+
+def _body(name: str, settings: Settings) -> str:
+    return definition(name, settings).split(f"CREATE MACRO {name}(", 1)[1]
+
+
+def _kind(text: str) -> str:
+    return "MACRO TABLE" if " AS TABLE\n" in text else "MACRO"

@@ -1,16 +1,33 @@
 """Keep an output file from taking the place of a database or an input."""
 
+import gzip
+import re
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from luna_db.errors import LunaError
 from luna_db.store.database import Database
+from luna_db.store.format import read_habits
 from luna_db.store.workspace import log_of
 
 
 def check_output(database: Database, path: Path, inputs: Iterable[Path]) -> None:
     if what := _what_is_at(path, database, inputs):
         raise LunaError(f"{path} is {what}, and writing there would destroy it. Choose another name.")
+
+
+def check_same_kind(path: Path, kind: str, mark: bytes) -> None:
+    """An output that is an argument is easily taken for an input, so it replaces only a file of its own kind."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            start = file.read(4096)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        start = b""
+    if not re.search(mark, start):
+        raise LunaError(f"{path} exists and is not {kind}, so writing there would destroy it. Choose another name.")
 
 
 def _what_is_at(path: Path, database: Database, inputs: Iterable[Path]) -> str | None:
@@ -27,5 +44,10 @@ def _what_is_at(path: Path, database: Database, inputs: Iterable[Path]) -> str |
         if file.read(14)[8:].startswith(b"DUCK") and path.stat().st_size % 4096 == 0:
             return "a database"
     # Sources are stored as they were typed, perhaps in another folder, so the name alone must decide.
-    built_from = "SELECT count(*) FROM _luna.sources WHERE parse_filename(source) IN (?, ?)"
-    return "named like an input of this corpus" if database.value(built_from, [path.name, real.name]) else None
+    # Any part of one counts, since it may be an archive.
+    built_from = (
+        "SELECT count(*) FROM (FROM _luna.sources UNION ALL SELECT unnest(?::VARCHAR[])) "
+        "WHERE list_has_any(parse_path(source), ?)"
+    )
+    named = database.value(built_from, [read_habits(database.connection).sheets, [path.name, real.name]])
+    return "named like an input of this corpus" if named else None

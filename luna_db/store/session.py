@@ -56,17 +56,15 @@ class Session:
 
     def run(self, query: str, values: Values = None, **tables: object) -> DuckDBPyConnection:
         """Execute a statement. Each of `tables`, Arrow or a dict of arrays, is readable by its name."""
-        self._prepare(query, tables)
-        return self.connection.execute(query, values)
+        return self.connection.execute(self._prepared(query, tables), values)
 
     def arrow(self, query: str, values: Values = None, **tables: object) -> Any:
-        self._prepare(query, tables)
-        return self.connection.sql(query, params=values).to_arrow_table()
+        return self.connection.sql(self._prepared(query, tables), params=values).to_arrow_table()
 
-    def _prepare(self, query: str, tables: Mapping[str, object]) -> None:
-        self.macros.provide(query)
+    def _prepared(self, query: str, tables: Mapping[str, object]) -> str:
         for name, table in tables.items():
             self.connection.register(name, table)
+        return self.macros.provide(query)
 
     def rows(self, query: str, values: Values = None, **tables: object) -> list[tuple[Any, ...]]:
         return self.run(query, values, **tables).fetchall()
@@ -75,8 +73,7 @@ class Session:
         return self.rows(query, values)[0][0]
 
     def relation(self, query: str, values: Values = None) -> DuckDBPyRelation:
-        self.macros.provide(query)
-        return self.connection.sql(query, params=values)
+        return self.connection.sql(self.macros.provide(query), params=values)
 
     def texts(self, columns: str, table: str) -> Iterator[Any]:
         """Stream some columns of a table of documents as Arrow tables, each small however long the documents are."""

@@ -4,6 +4,7 @@ A writer takes a lock, drafts the new file in a hidden folder beside the old one
 into place. Whatever a killed writer left behind is cleared by the next one to take the lock.
 """
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -14,7 +15,17 @@ from luna_db.errors import LunaError
 
 
 def user_path(named: str | os.PathLike[str]) -> Path:
-    return Path(os.path.expanduser(named))  # noqa: PTH111 (Path.expanduser raises on a name like ~draft.txt)
+    path = Path(os.path.expanduser(named))  # noqa: PTH111 (Path.expanduser raises on a name like ~draft.txt)
+    try:
+        path.stat()
+    except ValueError:
+        raise LunaError(f"{os.fspath(named)[:200]!a} cannot be a path. Check it for stray characters.") from None
+    except PermissionError:
+        raise  # or it would pass for a file that is not there
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise LunaError(f"{path} leads into a loop of symbolic links. Mend the link, or name the file.") from None
+    return path
 
 
 def log_of(path: Path) -> Path:
@@ -33,6 +44,9 @@ def write_lock(path: Path) -> Iterator[None]:
 
     if not path.resolve().parent.is_dir():
         raise LunaError(f"the folder of {path} does not exist. Create it, or choose another path.")
+    # A rename needs only the folder's permission, and root needs none, so the file's own mode must be asked.
+    if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise LunaError(f"{path} is read-only, so it was left alone. Make it writable, or work on a copy.")
     lock_file = _beside(path, "lock")
     lock = filelock.FileLock(lock_file, timeout=0)
     try:

@@ -19,4 +19,4 @@ LEFT JOIN (
     JOIN _luna_chosen(condition, group_by) USING (doc_id)
     GROUP BY ALL
 ) AS found ON found.phrase = asked.phrase AND found.part IS NOT DISTINCT FROM parts.part
-ORDER BY place, parts.part;
+ORDER BY (place, parts.part);

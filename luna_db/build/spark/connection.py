@@ -7,11 +7,11 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from luna_db.errors import LunaError
+from luna_db.extras import require_extra
 
 _NO_JAVA = "Install Java 17 or later, and put it on PATH or set JAVA_HOME."
 
@@ -19,8 +19,7 @@ _NO_JAVA = "Install Java 17 or later, and put it on PATH or set JAVA_HOME."
 @contextmanager
 def connected(spark: Any) -> Iterator[Any]:
     """`spark` is a session, which is left running, or the address of a master."""
-    if not find_spec("pyspark"):
-        raise LunaError('--spark needs the spark extra. In the clone of luna-db, run: pip install ".[spark]"')
+    require_extra("spark", "--spark", "pyspark")
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession

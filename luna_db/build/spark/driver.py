@@ -23,9 +23,10 @@ from luna_db.build.spark.tasks import Chunk, Run
 from luna_db.errors import LunaError
 from luna_db.ingest.documents import Account
 from luna_db.ingest.files import File, files
+from luna_db.ingest.metadata import Metadata
 from luna_db.ingest.options import ReadOptions, is_spark_frame
 from luna_db.ingest.reader import check_accounts
-from luna_db.store.engine import explained
+from luna_db.store.failures import explained
 from luna_db.store.jobs import Progress
 from luna_db.store.statements import id_columns, statement
 
@@ -64,8 +65,9 @@ class Driver:
         self._progress = progress or (lambda step, done, total: None)
 
     def build(self, inputs: Sequence[Any], options: ReadOptions, database: Path) -> tuple[Path, Receipt]:
-        run = self._run
-        chunks, accounts = self._read(inputs, options, database)
+        run, metadata = self._run, Metadata.of(options, None)
+        chunks, accounts = self._read(inputs, replace(options, metadata=options.metadata_path), database)
+        check_accounts(accounts, options, metadata.table.column_names if metadata else ())
         tokens, kept = zip(*self._each("Tokenising", run.tokens, chunks), strict=True)
         documents = require_documents(sum(kept))
         cores = self._spark.sparkContext.defaultParallelism
@@ -79,7 +81,7 @@ class Driver:
         counted = self._each("Counting n-grams", count, chunks)
         tables = {name: [part[name] for part in counted] for name in counted[0]} | {"dictionary": [dictionary]}
         tables |= self._derive(tables)
-        [made] = self._each("Loading the file", partial(run.assemble, chunks, accounts, documents), [tables])
+        [made] = self._each("Loading the file", partial(run.assemble, chunks, accounts, metadata, documents), [tables])
         return made
 
     def _read(self, inputs: Sequence[Any], options: ReadOptions, database: Path) -> Read:
@@ -87,7 +89,7 @@ class Driver:
         waiting: list[File] = []
         for item in [*inputs, None]:
             if isinstance(item, str | Path):
-                waiting += _shared_files(item, database, self._run.folder)
+                waiting += _shared_files(item, database, self._run.folder, options.metadata_path)
                 continue
             read = partial(self._run.read, options=options)
             found += self._each("Reading documents", read, list(_bundled(waiting, self._run.chunk_bytes)))
@@ -96,9 +98,7 @@ class Driver:
                 found.append(self._read_frame(item, options))
             elif item is not None:
                 raise LunaError(f"Spark cannot read a {type(item).__name__}. Give paths, or a Spark DataFrame.")
-        accounts = [account for _, accounts in found for account in accounts]
-        check_accounts(accounts, options)
-        return _in_sequence(found), accounts
+        return _in_sequence(found), [account for _, accounts in found for account in accounts]
 
     def _read_frame(self, frame: Any, options: ReadOptions) -> Read:
         self._progress("Reading documents", 0, None)
@@ -174,12 +174,12 @@ def _read_partition(run: Run, options: ReadOptions, batches: Iterator[pa.RecordB
         yield pa.record_batch({"result": [pickle.dumps(_attempt(partial(run.read, options=options), [rows]))]})
 
 
-def _shared_files(named: str | Path, database: Path, run: Path) -> Iterator[File]:
+def _shared_files(named: str | Path, database: Path, run: Path, sheet: Path | None) -> Iterator[File]:
     if re.match(r"\w+://", str(named)):
         raise LunaError(f"{named} is an address, not a path. Mount it, or from Python pass a Spark DataFrame of it.")
     if named == "-" or Path(named).is_fifo():
         raise LunaError("executors cannot read a pipe or standard input. Save the text on shared storage.")
-    for file in files(named, database, None):
+    for file in files(named, database, None, sheet):
         # The work folder may lie inside the folder that is being read.
         if run not in file.path.resolve().parents:
             yield replace(file, path=file.path.absolute())

@@ -21,6 +21,7 @@ from luna_db.build.receipt import Receipt
 from luna_db.build.summary import keep_pruned, keep_repeats
 from luna_db.errors import LunaError
 from luna_db.ingest.documents import Account, numbered, slices
+from luna_db.ingest.metadata import Metadata
 from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader
 from luna_db.ingest.stage import Stage
@@ -129,7 +130,12 @@ class Run:
             return {name: self._saved(session, f"SELECT {what} FROM _luna.{name}") for name, what in tables.items()}
 
     def assemble(
-        self, chunks: list[Chunk], accounts: list[Account], documents: int, tables: dict[str, list[Path]]
+        self,
+        chunks: list[Chunk],
+        accounts: list[Account],
+        metadata: Metadata | None,
+        documents: int,
+        tables: dict[str, list[Path]],
     ) -> tuple[Path, Receipt]:
         """Load the Parquet files into the usual schema."""
         settings, given = self.settings, chunks[-1].after + chunks[-1].documents
@@ -138,10 +144,10 @@ class Run:
             for chunk in chunks if settings.text_tables else ():
                 for part in slices(chunk.tables(), session.room // 25):
                     finishing.stage_texts(stage, part, session)
-            finishing.write_texts(stage, accounts, session)
+            hints = finishing.write_texts(stage, accounts, metadata, None, session)
             write_settings(session.connection, settings, given, documents, given - documents)
             _load(session, jobs, tables, folder)
-            receipt = finishing.receipt(session, accounts, finishing.finish(session, set()))
+            receipt = finishing.receipt(session, accounts, hints + finishing.finish(session, set()))
             session.run(f"CHECKPOINT {CATALOG}; USE memory; DETACH {CATALOG}")
             return Path(shutil.move(folder / "draft.duckdb", self.fresh(".duckdb"))), receipt
 

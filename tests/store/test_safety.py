@@ -117,6 +117,7 @@ def test_a_kill_at_any_point_loses_nothing(old, command, after, tmp_path_factory
     assert ["old text"] in outcomes
     assert after in outcomes
 
+    Path("c.duckdb").write_bytes(original)
     python(KILL_AT, points // 2, *command, **options).communicate()
     assert listing() != ["c.duckdb", "new.txt"]
     Corpus.build("c.duckdb", "new.txt", force=True).close()

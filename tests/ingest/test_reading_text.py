@@ -5,13 +5,12 @@ import gzip
 import io
 import lzma
 import sys
-import tarfile
 import textwrap
-import zipfile
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
+import samples
 
 from luna_db import Corpus, LunaError
 from luna_db.ingest import documents, plain
@@ -123,20 +122,14 @@ def test_a_document_past_the_limit_is_refused_before_it_is_all_read(read, monkey
 
 
 def test_other_kinds_of_file_are_refused_as_what_they_are(read):
-    def zipped(member):
-        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-            archive.writestr(member, "x")
-        return buffer.getvalue()
-
-    with tarfile.open(fileobj=(tar := io.BytesIO()), mode="w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("a.txt"))
     for name, content, what in [
-        ("a.txt", b"%PDF-1.7\n", "a PDF"),
-        ("a.xlsx", zipped("[Content_Types].xml"), "a workbook"),
-        ("a.csv", zipped("xl/workbook.xml"), "a workbook"),
-        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "workbook"),
-        ("a.zip", zipped("a.txt"), "a zip archive"),
-        ("a.tgz", tar.getvalue(), "a tar archive"),
+        ("a.txt", b"%PDF-1.7\n", r"\(PDF\) is cut short"),
+        ("a.xlsx", samples.zipped({"[Content_Types].xml": ""}), "main part is missing"),
+        ("a.pptx", samples.zipped({"ppt/presentation.xml": ""}), "a slide show"),
+        ("a.doc", b"\xd0\xcf\x11\xe0\xa1\xb1", "an old Office file"),
+        ("a.7z", b"7z\xbc\xaf", "Unpack it"),
+        ("a.bin", b"mmap lm http://kheafield.com/code format version 5", "a model"),
+        ("a.pt", samples.zipped({"m/data.pkl": ""}), "a model"),
         ("a.png", b"\x89PNG\r\n", "a picture"),
     ]:
         with pytest.raises(LunaError, match=what):
