@@ -2,6 +2,8 @@
 
 import math
 import random
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import numpy as np
 import oracle
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 from model_oracle import SMOOTHERS, Model
 
@@ -198,3 +201,24 @@ def test_a_document_that_is_divided_gives_the_same_tables_and_scores(unit, store
     found = answers("parts.duckdb")
     assert found == [tuple(pytest.approx(v, rel=1e-12) if isinstance(v, float) else v for v in row) for row in expected]
     assert stored_tables("parts.duckdb") == stored_tables("whole.duckdb")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+def test_large_cells_that_parquet_codes_in_a_few_bytes_stay_within_the_limit():
+    rows, cells = 4000, pa.array([letter * 100_000 for letter in "abc"])
+    coded = pa.DictionaryArray.from_arrays(pa.array(np.arange(rows) % 3), cells)
+    pq.write_table(
+        pa.table({"text": [f"row {n}" for n in range(rows)], "cell": coded}), "a.parquet", store_schema=False
+    )
+    script = """
+from luna_db import Corpus
+corpus = Corpus.build("c.duckdb", "a.parquet", order=1, memory="200MB")
+corpus.remove("doc_id = 2")
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert int(done.stdout or 10**9) < 450_000, done.stderr  # kB: the limit, and Python with its libraries
+    with Corpus.open("c.duckdb") as corpus:
+        assert corpus.sql("SELECT text, cell[1], length(cell) FROM documents").fetchall() == [
+            (f"row {n}", "abc"[n % 3], 100_000) for n in range(rows) if n != 1
+        ]

@@ -12,7 +12,6 @@ from luna_db.build.summary import summarise
 from luna_db.ingest.documents import numbered, slices
 from luna_db.ingest.metadata import Metadata
 from luna_db.ingest.reader import Reader
-from luna_db.ingest.stage import Stage
 from luna_db.store.format import write_settings
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
@@ -30,11 +29,12 @@ def derive(
 ) -> Receipt:
     metadata = Metadata.of(reader.options, folder) if reader else None
     places.prepare(session, folder)
-    stage, positions, size = Stage("memory.staged_"), Positions(jobs, folder), slice_bytes(session, jobs)
+    stage, positions, size = finishing.new_stage(session), Positions(jobs, folder), slice_bytes(session, jobs)
     last_doc_id = kept.last_doc_id if kept else 0
     if kept:
         stage.keep(session, kept.table)
-        for tables in slices(session.texts("doc_id, text", kept.table), size):
+        runs = (f"(SELECT doc_id, text FROM {kept.table} WHERE {run} ORDER BY doc_id)" for run in stage.runs)
+        for tables in slices((table for run in runs for table in session.texts("*", run)), size):
             positions.add(tables)
     if reader:
         arriving = reader.tables(folder, metadata.table.column_names if metadata else ())
@@ -46,7 +46,10 @@ def derive(
     if kept and reader:
         kept.count_repeats(session, stage.tables, accounts, allowed=allow_duplicates)
 
+    if stage.cuts:  # large rows are written with checkpoints, which nothing else may be in the way of
+        positions.finish()
     written = jobs.start(partial(finishing.write_texts, stage, accounts, metadata, kept))
+    jobs.finish("Writing documents", [written] if stage.cuts else [])
     documents = finishing.require_documents(positions.finish())
     write_settings(session.connection, jobs.settings, last_doc_id, documents, positions.given - documents)
     jobs.run("Numbering tokens", statement("build/dictionary"))

@@ -26,6 +26,10 @@ def require_documents(documents: int) -> int:
     return documents
 
 
+def new_stage(session: Session) -> Stage:
+    return Stage("memory.staged_", run_bytes=session.room // 12 + 1)
+
+
 def stage_texts(stage: Stage, tables: list[pa.Table], session: Session) -> None:
     if session.settings.text_tables == ["holdout"]:
         held_out = "SELECT _luna_held_out(text) FROM _luna_texts"
@@ -48,18 +52,18 @@ def write_texts(
         hints += [
             f"{metadata.name} has a column {old}, so the files' own was kept as {new}." for old, new in renamed.items()
         ]
-    staged = (
-        stage.union(session, habits.spellings, kept.defaults if kept else {}) if settings.text_tables else Staged("")
-    )
+    staged = stage.union(session, habits.spellings, kept.defaults if kept else {}) if settings.text_tables else Staged()
     if staged.file_column != habits.file_column:
         hints.append(f"an input has its own {habits.file_column}, so each document's file is in {staged.file_column}.")
     for table in settings.text_tables:
         declared = "".join(f", {one}" for one in _declarations(staged, kept, table))
-        text = statement(
-            f"build/{table}", file=FILE, source=staged.file_column, other_columns=declared, staged=staged.query
-        )
-        session.run(text)
+        session.run(text := statement(f"build/{table}", source=staged.file_column, other_columns=declared))
         comment(session, "TABLE", table, text)
+        for rows in staged.queries:
+            blanks = {"file": FILE, "source": staged.file_column, "held_out": table == "holdout"}
+            session.run(statement("build/texts", table=table, staged=rows, **blanks))
+            if stage.cuts:  # a checkpoint ends a group of rows, and a vacuum would merge the groups again
+                session.run("SET max_vacuum_tasks = 0; CHECKPOINT")
     write_habits(session.connection, _habits(habits, staged, accounts, metadata))
     for table in stage.tables:
         session.run(f"DROP TABLE {table}")

@@ -18,7 +18,7 @@ _ON_TEXTS = "WHERE database_name = ? AND schema_name = 'main' AND table_name = ?
 
 @dataclass(frozen=True)
 class Kept:
-    """`table` has the documents, held-out ones included, in the order of their ids."""
+    """`table` has the documents, held-out ones included, in any order."""
 
     table: str
     last_doc_id: int
@@ -33,8 +33,7 @@ class Kept:
         """The documents of the attached file `old` that pass a test."""
         tables, habits = session.settings.text_tables, read_habits(session.connection, old)
         rows = " UNION ALL BY NAME ".join(f"FROM {old}.main.{table} WHERE {test}" for table in tables)
-        ordered = f"({rows}){' ORDER BY doc_id' * (len(tables) > 1 or test != 'true')}"
-        session.run(f"CREATE VIEW memory.kept AS SELECT * RENAME ({habits.file_column} AS {FILE}) FROM {ordered}")
+        session.run(f"CREATE VIEW memory.kept AS SELECT * RENAME ({habits.file_column} AS {FILE}) FROM ({rows})")
         defaults = session.rows(
             f"SELECT column_name, column_default FROM duckdb_columns() {_ON_TEXTS} AND column_default IS NOT NULL "
             "AND column_name NOT IN ('doc_id', 'text', ?)",

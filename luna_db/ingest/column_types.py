@@ -96,15 +96,15 @@ def _read(
     if cells.first() is None:
         return Reading(None, beside, f"NULL::{beside}") if beside else None
     if told:
-        if reading := cells.read_as(told, short_years=True):
+        if reading := cells.read_as(told, told=True):
             return reading
-        stray = cells.misfit([*readings(told, short_years=True)][-1])
+        stray = cells.misfit([*readings(told, told=True)][-1])
         raise LunaError(f"--column-type {name}={told} cannot read {stray!r}. Mend that value, or use {name}=text.")
     found = cells.possible()
     if len(found) == 1:
         return None if not beside and _are_versions(cells, texts, found[0]) else found[0]
     if habit in (DATES if not found else [one.spelling for one in found]):
-        return cells.read_as(str(habit), short_years=True)
+        return cells.read_as(str(habit), told=True)
     if found and found[0].spelling == NUMBERS[0] and _means_a_point(cells, texts):
         return found[0]
     if found and strict:

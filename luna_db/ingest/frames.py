@@ -126,7 +126,9 @@ def _plain(values: pa.Array) -> pa.Array:
     """The same values in a layout that Arrow can filter and DuckDB can store."""
     if pa.types.is_dictionary(values.type):
         return _plain(values.dictionary).take(values.indices)
-    return values if (kind := _plain_type(values.type)) == values.type else values.cast(kind)
+    kind = _plain_type(values.type)
+    # A slice of lists shares its items with the whole, and a cast would decode them all.
+    return values if kind == values.type else pa.concat_arrays([values]).cast(kind)
 
 
 def _plain_type(kind: pa.DataType) -> pa.DataType:

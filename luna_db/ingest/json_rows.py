@@ -1,6 +1,7 @@
 """Read JSON Lines, an array or one object, a row at a time."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -20,6 +21,8 @@ MAX_NESTING = 100
 _SPACE = re.compile(r"[\s\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _as_spelled = partial(Number, encoding="ascii")
+# NaN, which is how data frames write a gap, is null.
+_INFINITE = {"Infinity": math.inf, "-Infinity": -math.inf}
 _dumps = json.JSONEncoder(ensure_ascii=False, default=float).encode
 
 
@@ -91,7 +94,9 @@ class _Parser:
         self._text = text
         self._name = text.file.name
         self._pieces = text.pieces()
-        self._decode = json.JSONDecoder(object_pairs_hook=_object, parse_float=_as_spelled).raw_decode
+        self._decode = json.JSONDecoder(
+            object_pairs_hook=_object, parse_float=_as_spelled, parse_constant=_INFINITE.get
+        ).raw_decode
         self._buffer = ""
         self._at = 0
         self._dropped_characters = 0

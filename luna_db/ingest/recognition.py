@@ -122,6 +122,8 @@ def _zip_kind(file: File) -> str:
 def text_kind(text: Text) -> str:
     """The kind of a file of characters."""
     start, suffix = text.start, text.file.suffix
+    if not start:
+        return "text"
     named = next((kind for kind, suffixes in _BY_SUFFIX.items() if suffix in suffixes), None)
     if kind := _match(_BY_START, start) if named != "markdown" else None:
         return kind

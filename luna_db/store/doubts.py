@@ -73,6 +73,7 @@ def _diagnosis(cells: Cells, looks: str) -> tuple[str, str]:
             return f"{twins[0]} and {twins[1]} would become one number", "decimal-point, or text to keep it so"
         case [one]:
             return "the input has it in quotes, or as text", f"{one.spelling or spellings[0]}, or text to keep it so"
-    if looks == "dates" and any(cells.read_as(spelling, short_years=True) for spelling in DATES):
-        return f"{cells.matching(r'^[^:]*[-/., ][0-9][0-9]( |$)')} gives no century", either
-    return f"it holds {cells.stray(spellings)!r}", "text, or mend that value, or use TRY_CAST in the query"
+    stray = cells.stray(spellings)
+    if not any(cells.read_as(spelling, told=True) for spelling in spellings):
+        return f"it holds {stray!r}", "text, or mend that value, or use TRY_CAST in the query"
+    return f"{stray} {'gives no century' if looks == 'dates' else 'is more than a bare number'}", either

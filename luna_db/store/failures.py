@@ -39,7 +39,7 @@ def _is_full_disk(error: Exception) -> bool:
 def explain(error: Exception) -> LunaError:
     if _is_full_disk(error):
         return LunaError("the disk is full. Free some space and try again; nothing was changed.")
-    if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
+    if isinstance(error, duckdb.OutOfMemoryException | MemoryError) or "could not allocate" in _own_words(error):
         return LunaError("out of memory. Allow more with --memory, or use fewer --threads; nothing was changed.")
     if _DAMAGE.search(_own_words(error)):
         return LunaError(f"the database is damaged. {_RESTORE}")

@@ -34,11 +34,12 @@ class Reading:
         return f"list_transform([{cell(value)}], lambda cell: {self.sql})[1]"
 
 
-def readings(spelling: str, *, short_years: bool = False) -> Iterator[Reading]:
-    """A spelling's types, narrowest first."""
+def readings(spelling: str, *, told: bool = False) -> Iterator[Reading]:
+    """A spelling's types, narrowest first. One that the user has `told` also reads 15/01/23, $5 and 007."""
     if spelling in NUMBERS:
         point, thousands = ".," if spelling == "decimal-point" else ",."
-        number = statement("cells/number", cell="cell", point=point, thousands=f"{thousands} ''")
+        bare = r"regexp_replace(cell, '\pZ?[\p{Sc}%]\pZ?', '').regexp_replace('^0+(\d)', '\1')" if told else "cell"
+        number = statement("cells/number", cell=bare, point=point, thousands=f"{thousands} ''")
         whole = "CASE WHEN TRY_CAST(number AS DOUBLE) % 1 = 0 THEN TRY_CAST(number AS BIGINT) END"
         # So many digits are an id, which rounding would spoil.
         real = r"CASE WHEN NOT regexp_full_match(number, '[-+]?\d{16,}') THEN TRY_CAST(number AS DOUBLE) END"
@@ -46,11 +47,11 @@ def readings(spelling: str, *, short_years: bool = False) -> Iterator[Reading]:
             yield Reading(spelling, kind, f"list_transform([{number}], lambda number: {value})[1]")
     elif spelling in DATES:
         days = ["%d %b", "%d %B", "%b %d", "%B %d", "%d %m" if spelling == "dmy" else "%m %d"]
-        formats = [f"'{day} {year}'" for year in ["%y"] * short_years + ["%Y"] for day in days]
+        formats = [f"'{day} {year}'" for year in ["%y"] * told + ["%Y"] for day in days]
         moment = statement(
             "cells/moment",
             cell="cell",
-            short_year=r"|\d\d" * short_years,
+            short_year=r"|\d\d" * told,
             day_formats=", ".join([*formats, _ALWAYS_CLEAR]),
             clock=statement("cells/clock", cell="parts.clock"),
         )
@@ -80,8 +81,8 @@ class Cells:
     def misfit(self, reading: Reading) -> str | None:
         return self.first(f"({reading.sql}) IS NULL")
 
-    def read_as(self, spelling: str, *, short_years: bool = False) -> Reading | None:
-        fitting = (one for one in readings(spelling, short_years=short_years) if self.misfit(one) is None)
+    def read_as(self, spelling: str, *, told: bool = False) -> Reading | None:
+        fitting = (one for one in readings(spelling, told=told) if self.misfit(one) is None)
         return next(fitting, None)
 
     def possible(self) -> list[Reading]:
@@ -122,4 +123,4 @@ def likely_spellings(sample: str) -> tuple[str, ...]:
         return ("clock",)
     if re.match(r"[^:]*(\d[-/年년]|\.\s?\d\d?\.|[^\W\d]{3}.*\d|\d.*[^\W\d]{3})", sample) and len(sample) < 60:
         return DATES
-    return NUMBERS if re.fullmatch(r"(?i)[-+−－]?([\d.,．，'’\s]+(e[-+]?\d+)?|inf(inity)?)", sample) else ()
+    return NUMBERS if re.fullmatch(r"(?i)[-+−－(]?([\d.,．，'’\s]+(e[-+]?\d+)?|inf(inity)?)[-)]?", sample) else ()

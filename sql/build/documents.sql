@@ -4,8 +4,3 @@
 --   ${source}: The file that the document came from.
 --   others: A column of the input.
 CREATE TABLE documents (doc_id BIGINT, text VARCHAR USING COMPRESSION zstd, ${source} VARCHAR ${other_columns});
-
-INSERT INTO documents BY NAME
-SELECT * RENAME (${file} AS ${source})
-FROM (${staged})
-WHERE NOT _luna_held_out(text);

@@ -24,7 +24,6 @@ from luna_db.ingest.documents import Account, numbered, slices
 from luna_db.ingest.metadata import Metadata
 from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader
-from luna_db.ingest.stage import Stage
 from luna_db.settings import Settings
 from luna_db.store import engine
 from luna_db.store.engine import CATALOG, Resources
@@ -140,7 +139,7 @@ class Run:
         """Load the Parquet files into the usual schema."""
         settings, given = self.settings, chunks[-1].after + chunks[-1].documents
         with self._engine(settings, on_disk=True) as (session, jobs, folder):
-            stage = Stage("memory.staged_")
+            stage = finishing.new_stage(session)
             for chunk in chunks if settings.text_tables else ():
                 for part in slices(chunk.tables(), session.room // 25):
                     finishing.stage_texts(stage, part, session)

@@ -15,7 +15,7 @@ _MOST_OUTSIDE = 50_000
 
 
 def is_book(start: str) -> bool:
-    return "project gutenberg" in start[:500].lower() and bool(_START.search(start))
+    return "gutenberg" in start[:500].lower() and bool(_START.search(start))
 
 
 def books(lines: Iterable[str], name: str) -> Iterator[Prose]:
