@@ -98,8 +98,6 @@ def remove(path: Path, where: str, work: Work, *, include_holdout: bool) -> Rece
                 f"CREATE TABLE memory.doomed AS SELECT doc_id, _luna_held FROM ({doomed(old, TextOrder(old), where)})"
             )
             [(counted, held_out)] = old.rows("SELECT countif(NOT _luna_held), countif(_luna_held) FROM memory.doomed")
-            if counted == old.value("SELECT count(*) FROM documents"):
-                raise LunaError(f"--where matches all {counted:,} documents. Narrow it, or delete {path} yourself.")
         going = f"SELECT doc_id FROM memory.doomed{'' if include_holdout else ' WHERE NOT _luna_held'}"
         receipt = draft.finish(settings, None, f"doc_id NOT IN ({going})")
         receipt.removed = (counted or 0) + (held_out or 0) * include_holdout

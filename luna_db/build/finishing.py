@@ -12,7 +12,7 @@ from luna_db.ingest.documents import Account
 from luna_db.ingest.metadata import Metadata
 from luna_db.ingest.stage import Stage, Staged
 from luna_db.settings import FILE, LEFT_OUT
-from luna_db.store.format import Habits, write_habits
+from luna_db.store.format import Habits, read_habits, write_habits
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
 from luna_db.store.text_order import TextOrder
@@ -93,6 +93,10 @@ def _habits(earlier: Habits, staged: Staged, accounts: list[Account], metadata: 
     # Where inputs differed, a column that one of them kept beside its text is the last resort.
     texts = sorted(map(list, used), key=lambda names: any(name in staged.columns for name in names))
     spellings = {name.lower(): choice.spelling for name, choice in staged.columns.items() if choice.spelling}
+    # Once inputs have spelled a column in two ways, neither settles an ambiguous value.
+    for name, before in earlier.spellings.items():
+        if "text" not in (before, spellings.get(name, "text")) and before != spellings[name]:
+            spellings[name] = "both ways"
     sheets = dict.fromkeys([*earlier.sheets, *([metadata.name] if metadata else [])])
     return Habits(staged.file_column, texts, spellings, list(sheets))
 
@@ -113,5 +117,7 @@ def receipt(session: Session, accounts: list[Account], hints: list[str]) -> Rece
     if not session.settings.counts_only:
         stored, order = session.relation("FROM documents"), TextOrder(session)
         done.columns = dict(zip(stored.columns[3:], map(str, stored.types[3:]), strict=True))
+        spellings = read_habits(session.connection).spellings
+        done.spellings = {name: spellings[name.lower()] for name in done.columns if name.lower() in spellings}
         done.hints += map(str, filter(None, map(order.misleading, done.columns)))
     return done

@@ -18,6 +18,8 @@ class Receipt:
     held_out: int = 0
     # The type of each column that the inputs brought.
     columns: dict[str, str] = field(default_factory=dict)
+    # How some of them are spelled, in the words of `--column-type`.
+    spellings: dict[str, str] = field(default_factory=dict)
     removed: int | None = None
     hints: list[str] = field(default_factory=list)
     path: Path | None = None

@@ -149,7 +149,11 @@ def top(
         if corpus.settings.lossy and (pattern or order not in (None, 1)) and shown < (top or shown + 1):
             say(f"hint: any others occur fewer than {corpus.settings.min_count} times, and were left out of the file.")
         elif not shown:
-            cause = "no n-gram fits --pattern." if pattern else "no n-gram of that length is left. Lower --order."
+            cause = (
+                "no n-gram fits --pattern."
+                if pattern
+                else "no n-gram is left. Lower --order, or leave out fewer tokens."
+            )
             why_empty(corpus, cause, where=where)
 
 

@@ -46,7 +46,8 @@ NoPunctuation = Annotated[bool, Option("--no-punctuation", help="Leave out whate
 StopWords = Annotated[
     str | None,
     Option(
-        metavar="FILE|CODE", help="Leave out whatever holds a word of this file, or of a language's list, such as en."
+        metavar="FILE|CODE",
+        help="Leave out whatever holds a word of this file, or of a language's broad list, such as en.",
     ),
 ]
 

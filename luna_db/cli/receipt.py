@@ -34,7 +34,9 @@ def show_receipt(done: str, receipt: Receipt) -> None:
     if settings.pruned:
         say(f"  Above order 1, those seen fewer than {settings.min_count:,} times are counted here, but not kept.")
     if receipt.columns:
-        say(f"  {'columns':<10} {', '.join(f'{name} {kind}' for name, kind in receipt.columns.items())}")
+        spelled = {name: f" ({how})" for name, how in receipt.spellings.items() if how not in ("text", "decimal-point")}
+        kinds = (f"{name} {kind}{spelled.get(name, '')}" for name, kind in receipt.columns.items())
+        say(f"  {'columns':<10} {', '.join(kinds)}")
     for hint in receipt.hints:
         say(f"hint: {hint}")
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from luna_db.display import plural
 from luna_db.errors import LunaError
-from luna_db.ingest.columns import FILE_NAMES, plain_name
+from luna_db.ingest.columns import plain_name
 from luna_db.ingest.documents import Block, Origin
 from luna_db.ingest.files import without_compression
 from luna_db.ingest.options import ReadOptions
@@ -19,6 +19,7 @@ from luna_db.ingest.reader import Reader
 from luna_db.settings import FILE
 
 _NAMED = 10
+_SURE_NAMES = ("file", "filename", "file_name", "file name", "path")
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,11 @@ class Metadata:
     def paired(self, files: list[str], earlier: Iterable[str] = ()) -> tuple[pa.Table, list[str]]:
         """The row of each file that has one, and what found no partner. Rows may also be for `earlier` files."""
         spelled = {name: list(map(_key, self._cells(name))) for name in self.table.column_names}
-        named = {key for file in files for key in _names(file)}
-        column = max(spelled, key=lambda name: (len(named & {*spelled[name]}), plain_name(name) in FILE_NAMES))
+        column = self._key_column(spelled, files)
         rows: dict[str, list[int]] = {}
         for number, key in enumerate(spelled[column]):
             rows.setdefault(key, []).append(number)
         keys = {file: found[0] for file in files if (found := [key for key in _names(file) if key in rows])}
-        if not keys:
-            raise LunaError(
-                f"no column of {self.name} names an input file, such as {files[0]}. Give --metadata a column "
-                "with each file's name."
-            )
         self._check_one_to_one(keys, rows)
         used = {*keys.values(), *(key for file in earlier for key in _names(file))}
         spare = [
@@ -75,10 +70,32 @@ class Metadata:
             ]
             if found
         ]
+        if plain_name(column) not in _SURE_NAMES:
+            hints.insert(0, f"{self.name} was joined by its column {column}. To choose another, name that one file.")
         table = self.table.take([rows[key][0] for key in keys.values()])
         # As a column, the files' names under this heading would only push aside our own.
         table = table.drop_columns([column] * (plain_name(column) == "source"))
         return table.append_column(FILE, [list(keys)]), hints
+
+    def _key_column(self, spelled: dict[str, list[str]], files: list[str]) -> str:
+        """A column that is called so; or else the one with most whole names, since a bare 1 or 2 may be anything."""
+        named = {key for file in files for key in _names(file)}
+        merits = {
+            column: (plain_name(column) in _SURE_NAMES, sum("." in key for key in found), len(found))
+            for column, keys in spelled.items()
+            if (found := named & {*keys})
+        }
+        if not merits:
+            raise LunaError(
+                f"no column of {self.name} names an input file, such as {files[0]}. Give --metadata a column "
+                "with each file's name."
+            )
+        best, *others = sorted(merits, key=merits.__getitem__, reverse=True)
+        # Numbers match numbered files by chance, so a second such column is a rival even if it matches fewer.
+        rival = others[0] if others and merits[others[0]][:2] == merits[best][:2] else None
+        if rival and spelled[rival] != spelled[best] and 2 * merits[rival][2] > merits[best][2]:
+            raise LunaError(f"in {self.name}, both {best} and {rival} could name the files. Call the right one file.")
+        return best
 
     def _cells(self, column: str) -> list[str]:
         return ["" if value is None else str(value) for value in self.table[column].to_pylist()]

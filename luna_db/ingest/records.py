@@ -71,6 +71,12 @@ class Records:
     def _rows(self, record: Record, above: Keys, ways: set[Keys]) -> Iterator[Record]:
         """One flat row for each item of the list that lies on the way, or just one if there is none."""
         fields = dict(_opened(record, above, ways))
+        for path in [path for path in fields if _plain(path) in ways and type(fields[path]) is not list]:
+            if fields.pop(path):
+                raise LunaError(
+                    f"{self._account.name} has a plain value in {'.'.join(path)}, so the path to the text cannot go "
+                    f"on there. Give --text-column {'.'.join(path)}."
+                )
         lists = [path for path, value in fields.items() if type(value) is list and _plain(path) in ways]
         if not lists:
             yield {self._name(path): value for path, value in fields.items()}
@@ -98,7 +104,7 @@ class Records:
         return self._names[plain]
 
     def _take(self, rows: list[Record], field: str) -> list[str | None]:
-        """Remove a text field from each row, and return its values. A list also stays, as a column."""
+        """Remove a text field from each row, and return its values. A chat also stays, as a column."""
         texts = [row.pop(field, None) for row in rows]
         if set(map(type, texts)) == {str}:
             return texts
@@ -115,7 +121,7 @@ class Records:
                 raise LunaError(
                     f"{self._where(number)} has {other} but no {field}. Name one or both with --text-column."
                 )
-            if type(value) is list:
+            if type(value) is list and _is_chat(field, value or [""]):
                 row[field] = value
             texts[number] = self.text_of(value, field, number)
         return texts
@@ -125,6 +131,7 @@ class Records:
             return "\n".join(filter(None, map(str.strip, map(_said, value))))
         if isinstance(value, bool | list | dict):
             kind = {bool: "true or false", list: "a list", dict: "an object"}[type(value)]
+            field = next((".".join(path) for path, name in self._names.items() if name == field), field)
             inside = next(_leaves([{field: value}]))
             raise LunaError(
                 f"{self._where(number)} has {kind} where {field} should be text. Choose another field with "
@@ -199,6 +206,8 @@ def _is_chat(key: str, items: list[Any], *, named: bool = False) -> bool:
     known = plain_name(key) in CHAT_NAMES
     if not any(isinstance(item, dict | list) for item in items):
         return named or (known and type(items[0]) is str)
+    if named and all(type(item) is str or (type(item) is dict and "type" in item) for item in items):
+        return True  # the parts of one message
     return all(type(item) is dict and (known or item.keys() & _SPEAKERS) for item in items) and any(
         item.keys() & _SAID for item in items
     )

@@ -38,7 +38,11 @@ def doomed(session: Session, order: TextOrder, where: str) -> str:
     """A query for the documents that `remove` would take, with whether each is `_luna_held` out."""
     tables = session.settings.text_tables
     every = " UNION ALL BY NAME ".join(f"SELECT *, {table == 'holdout'} AS _luna_held FROM {table}" for table in tables)
-    return f"FROM ({every}) WHERE {select(session, order, where, f'({every})' if tables[1:] else tables[0])}"
+    chosen = select(session, order, where, f"({every})" if tables[1:] else tables[0])
+    [(total, everything)] = session.rows(f"SELECT count(*), bool_and({chosen}) FROM documents")
+    if everything:
+        raise LunaError(f"--where matches all {total:,} documents. Narrow it, or delete the file yourself.")
+    return f"FROM ({every}) WHERE {chosen}"
 
 
 def _one_expression(where: str) -> str:

@@ -62,6 +62,8 @@ class TextOrder:
             yield
         except (duckdb.BinderException, duckdb.ConversionException) as error:
             named = [name for name in self._unsettled if name.lower() in " ".join(statements).lower()]
-            if "VARCHAR" in str(error) and (found := next(filter(None, map(self.doubt, named)), None)):
+            if re.search("VARCHAR|convert string", str(error)) and (
+                found := next(filter(None, map(self.doubt, named)), None)
+            ):
                 raise LunaError(f"{found} DuckDB says: {explain(error)}") from error
             raise

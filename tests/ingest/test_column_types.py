@@ -190,6 +190,14 @@ def test_add_does_not_guess_what_no_earlier_value_settles(save):
         assert corpus.add("a.csv", column_type="x=dmy").columns == {"x": "DATE"}
 
 
+def test_a_column_that_was_spelled_both_ways_settles_nothing(save):
+    with Corpus.build("c.duckdb", save("a.csv", table(["15/01/2020"]))) as corpus:
+        assert corpus.receipt.spellings == {"x": "dmy"}
+        corpus.add(save("a.csv", table(["03/25/2020"])))
+        with pytest.raises(LunaError, match="two ways"):
+            corpus.add(save("a.csv", table(["03/04/2020"])))
+
+
 def test_a_text_column_stays_text_until_add_settles_it(save):
     with Corpus.build("c.duckdb", save("a.csv", table(["01/03/2024"]))) as corpus:
         assert corpus.add(save("a.csv", table(["15/01/2023"]))).columns == {"x": "VARCHAR"}

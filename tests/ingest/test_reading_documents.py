@@ -42,6 +42,11 @@ def test_split_cuts_a_document_into_its_paragraphs(kept, save):
         ("<p>a\n  b</p><pre>x  y\nz</pre>", "a b\n\nx  y\nz"),
         ("<p>a<!-- b -->c<span hidden>d</span><style>p {}</style></p></body></html><p>late", "ac\n\nlate"),
         ('<h2>A <a href="#a">¶</a></h2><p>b<sup><a href="#n">1</a></sup>, see <a href="#s">3</a>', "A\n\nb, see 3"),
+        ('<p>1850<sup>2</sup>, x<a href="#n"><sup>1</sup></a><aside role="doc-footnote">n', "1850 2, x\n\nn"),
+        (
+            "<h1>Why?</h1><article>For one reason.</article><article>Or another.",
+            "Why?\n\nFor one reason.\n\nOr another.",
+        ),
         ("<p><ruby>月<rt>つき</rt></ruby>だ", "月だ"),
         ("<title>t</title><main><p>again</p><p>again</p></main><div>cookies</div>", "again\n\nagain"),
     ],
@@ -82,14 +87,24 @@ def test_markdown_gives_its_prose_and_its_front_matter(kept, save):
     assert kept(save("a.md", page)) == {"text": ["A red fox\n\nran off"], **ABOUT}
 
 
+def test_markdown_loses_no_prose_to_what_looks_like_its_syntax(kept, save):
+    page = "The <title> tag.[^1]\n\n[Ann]: Hello\n\n[^1]: Ibid.\n\n[link]: http://x.org"
+    assert kept(save("a.md", page))["text"] == ["The <title> tag.\n\n[Ann]: Hello\n\nIbid."]
+
+
+def test_numbers_that_do_not_count_a_pdfs_pages_stay(kept, save):
+    pages = [["It was", str(year)] for year in (1848, 1914, 1945)]
+    assert kept(save("a.pdf", samples.pdf(pages)))["text"][0].split()[2::3] == ["1848", "1914", "1945"]
+
+
 def test_tei_is_read_as_its_editors_meant(kept, save):
     body = (
         "<fw>RUNNING HEAD</fw><p>The <choice>\n<sic>rde</sic>\n<corr>red</corr></choice> fox<note>A note.</note>, "
         '<del>sat</del> jum-\n<lb break="no"/>ped <app><lem>high</lem><rdg>low</rdg></app>.</p>'
-        "<lg><l>one</l><l>two</l></lg><p><w>an</w><w>owl</w><pc>!</pc><!-- x --></p>"
+        "<lg><l>one<pause/>more</l><l>two</l></lg><p><w>an</w><w>owl</w><pc>!</pc><!-- x --></p>"
     )
     assert kept(save("a.xml", samples.tei(body)))["text"] == [
-        "The red fox, jumped high.\n\none\ntwo\n\nan owl!\n\nA note."
+        "The red fox, jumped high.\n\none more\ntwo\n\nan owl!\n\nA note."
     ]
 
 

@@ -42,6 +42,9 @@ def test_a_chat_keeps_its_messages_and_counts_only_their_words(kept, save):
     found = kept(save("a.jsonl", lines({"messages": messages}, {"messages": []})))
     assert found["text"] == ["see\nhi\nyo"]
     assert json.loads(found["messages"][0]) == messages
+    assert kept("a.jsonl", text_column="messages.content")["text"] == ["see", "hi", "yo"]
+    with pytest.raises(LunaError, match=r"Give --text-column messages\.content\."):
+        kept("a.jsonl", text_column="messages.content.text")
     assert kept(pa.Table.from_pylist([{"messages": CHAT}])) == {"text": ["hi\nyo"], "messages": [CHAT]}
     assert kept(save("a.jsonl", lines({"messages": CHAT})), text_column="messages.content") == {
         "text": ["hi", "yo"],
@@ -179,8 +182,17 @@ def test_metadata_that_does_not_pair_up_is_an_error(kept, save, sheet, words):
         kept("in", metadata=save("m.csv", sheet))
 
 
+def test_numbers_that_match_numbered_files_by_chance_are_not_the_key(kept, save):
+    for number in "123":
+        save(f"in/{number}.txt", number)
+    assert kept("in", metadata=save("m.csv", "no,essay\n1,3.txt\n2,1.txt\n3,2.tx\n"))["no"] == [2, None, 1]
+    assert kept("in", metadata=save("m.csv", "grade,file\n2,1\n3,2\n1,3\n"))["grade"] == [2, 3, 1]
+    with pytest.raises(LunaError, match="both grade and student"):
+        kept("in", metadata=save("m.csv", "grade,student\n2,1\n3,2\n1,3\n"))
+
+
 def test_add_takes_metadata_and_a_frame_serves_as_one(save):
-    sheet = pa.table({"name": ["a", "b"], "year": [1850, 1900]})
+    sheet = pa.table({"file": ["a", "b"], "year": [1850, 1900]})
     with Corpus.build("c.duckdb", save("a.txt", "a"), metadata=sheet) as corpus:
         assert corpus.add(save("b.txt", "b"), metadata=sheet).hints == []
         assert corpus.sql("SELECT text, year FROM documents").fetchall() == [("a", 1850), ("b", 1900)]

@@ -23,6 +23,7 @@ class Prose:
     @classmethod
     def of(cls, text: str, title: str | None, author: str | None, date: str | None) -> "Prose":
         title, author = (" ".join((value or "").split()) or None for value in (title, author))
+        title, author = (None if value in ("Unknown Title", "Unknown Author") else value for value in (title, author))
         return cls(text, title, author, _day(date or ""))
 
 

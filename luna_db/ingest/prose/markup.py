@@ -18,7 +18,7 @@ _UNSEEN = frozenset(
     "annotation audio button canvas del iframe noframes noscript object rp rt script select style svg template "  # noqa: SIM905
     "textarea title video".split()
 )
-_COUNTERS = re.compile(r"\b(noteref|backlink|pagebreak|pagenum|lnum|linenum|linenos?)\b")
+_COUNTERS = re.compile(r"\b(noteref|backlink|pagebreak|pagenum|lnum|linenum|linenos?|sdfootnotesym)\b")
 
 
 def parse_xml(content: str | bytes) -> Any:
@@ -68,6 +68,9 @@ def flattened(root: Any, blocks: Collection[str], lines: Collection[str], skip: 
 
 
 def html_prose(root: Any, skip: Callable[[Any], bool] = lambda element: False) -> str:
+    for raised in root.iter("sup"):
+        if (raised.text or "").isdigit():  # or 1850² would be 18502
+            raised.text = f" {raised.text}"
     return flattened(root, _HTML_BLOCKS, ["br"], lambda element: is_unseen(element) or skip(element))
 
 
@@ -77,7 +80,7 @@ def is_unseen(element: Any) -> bool:
     if element.tag in _UNSEEN or not attributes:
         return element.tag in _UNSEEN
     if element.tag == "a" and attributes.get("href", "").startswith("#"):
-        mark = r"\W*\d*\W*" if element.getparent().tag == "sup" else r"\W*|\[\d+\]"
+        mark = r"\W*\d*\W*" if element.getparent().tag == "sup" or element.find("sup") is not None else r"\W*|\[\d+\]"
         if re.fullmatch(mark, "".join(element.itertext())):
             return True
     hidden = "hidden" in attributes or "display:none" in attributes.get("style", "").replace(" ", "")

@@ -12,6 +12,7 @@ from luna_db.errors import LunaError
 from luna_db.ingest.prose.found import Prose
 
 _PACKED = re.compile(rb"/FlateDecode(?:(?!endobj|/Filter|stream).){0,1000}stream\r?\n", re.DOTALL)
+_DIGITS = re.compile(r"\d+")
 _SENTENCE_END = re.compile(r"""[.!?:。！？]["'”’)\]]*$""")
 
 
@@ -58,21 +59,23 @@ def _lines(text: str) -> list[str]:
 
 
 def _without_margins(pages: list[list[str]]) -> list[list[str]]:
-    """Drop first and last lines that many pages share, but for their numbers."""
-
-    def shape(line: str) -> str:
-        return re.sub(r"\d+", "0", line)
-
+    """Drop first and last lines that count the pages, or that many pages share but for their numbers."""
     for edge in (-1, 0, -1, 0):
-        shared = Counter(shape(page[edge]) for page in pages if page)
-        for number, page in enumerate(pages, 1):
-            # A short page, or one with more such lines, may well be a list or a table.
-            alone = len(page) > 3 and list(map(shape, page)).count(shape(page[edge])) == 1
-            repeated = alone and shared[shape(page[edge])] >= max(len(pages) * 0.4, 3)
-            bare = len(page) > 1 and re.fullmatch(r"(?i)(page |[-–] ?)?(\d+)( of \d+| ?[-–])?", page[edge])
-            if repeated or (bare and (int(bare[2]) == number or shared[shape(page[edge])] >= max(len(pages) / 2, 2))):
+        marks = [_mark(page, edge, number) for number, page in enumerate(pages, 1)]
+        shared = Counter(marks)
+        for page, mark in zip(pages, marks, strict=True):
+            if mark is not None and (mark == 0 or shared[mark] >= max(len(pages) * 0.4, 2 + isinstance(mark, str))):
                 del page[edge]
     return pages
+
+
+def _mark(page: list[str], edge: int, number: int) -> int | str | None:
+    """What a page's margin has in common with others: how far its number is from its place, or its words."""
+    if len(page) > 1 and (bare := re.fullmatch(r"(?i)(?:page |[-–] ?)?(\d{1,6})(?: of \d+| ?[-–])?", page[edge])):
+        return int(bare[1]) - number
+    # A short page, or one with more such lines, may well be a list or a table.
+    shapes = _DIGITS.sub("0", "\n".join(page)).split("\n")
+    return shapes[edge] if len(page) > 3 and shapes.count(shapes[edge]) == 1 else None
 
 
 def _paragraphs(lines: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 from zipfile import is_zipfile
 
@@ -33,4 +34,7 @@ def as_csv(path: Path, folder: Path) -> Iterator[Sheet]:
 def _spelled(value: object) -> str:
     if type(value) is float:
         return str(int(value)) if value.is_integer() and abs(value) < 2**63 else repr(value)
+    if type(value) is timedelta:
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(value)

@@ -21,7 +21,7 @@ def texts(content: str) -> Iterator[Prose]:
     if not found:
         raise LunaError("has no TEI text element. Check that it is a transcription, and not only a header.")
     for tei in found:
-        authors = [first(name, ".") or "" for name in tei.xpath("teiHeader//titleStmt/author")]
+        authors = [" ".join(name.itertext()) for name in tei.xpath("teiHeader//titleStmt/author")]
         title = first(tei, "teiHeader//titleStmt/title")
         yield Prose.of(_prose(tei.find("text")), title, "; ".join(authors), _date(tei))
 
@@ -45,6 +45,8 @@ def _prose(text: Any) -> str:
             mark.tag, mark.tail = "seg", (mark.tail or "").lstrip()
     for word in text.xpath(".//w[following-sibling::node()[1][self::w]][not(@join)]"):
         word.tail = " "
+    for gap in text.iter("pause", "space", "gap", "vocal", "kinesic", "incident"):
+        gap.tail = f" {gap.tail or ''}"
     for element in text.xpath(".//note[not(node())]"):
         element.tag = "seg"
     for element in text.xpath(".//choice | .//app"):

@@ -15,6 +15,7 @@ _FURNITURE = re.compile(
     r"(?i)\b(\w*nav|navbar|navigation|menu|\w*sidebar|(site|page)?-?(header|footer)|masthead|breadcrumbs?|cookies?"
     r"|banner|share|social|related|ads?|advert\w*)\b"
 )
+_EMPTY_TAGS = {"br", "hr", "img", "input", "source", "wbr", "p", "li", "td", "tr"}
 _BOXES = ("div", "section", "form", "ul", "ol", "table", "td", "p")
 
 
@@ -36,8 +37,14 @@ def markdown(text: str) -> Iterator[Prose]:
     from markdown_it import MarkdownIt
 
     front = re.match(r"---\n((?:[\w-]+:.*\n|[ -]+\S.*\n|\n)+?)---\n", text)
-    fields = dict(re.findall(r"""(?m)^(title|author|date): *["']?(.*?)["']? *$""", front[1] if front else ""))
-    rendered = MarkdownIt().enable(["table", "strikethrough"]).render(text[front.end() :] if front else text)
+    fields = dict(re.findall(r"""(?m)^(title|author|date): *["'[]?(.*?)["'\]]? *$""", front[1] if front else ""))
+    # Footnotes lose their marks. "[Name]: word" is speech, though Markdown takes it for a link's address.
+    text = re.sub(r"(?m)^\[\^[\w-]+\]: *|(?<=\S)\[\^[\w-]+\](?![*+?])", "", text[front.end() :] if front else text)
+    text = re.sub(r"(?m)^(?=\[[^\]\n]+\]: +[^\s/#]+$)(?!.*\w\.\w)", r"\\", text)
+    rendered = MarkdownIt().enable(["table", "strikethrough"]).render(text)
+    # A tag that is only mentioned, and never closed, would hide the rest of the file.
+    closed = set(re.findall(r"</(\w+)", rendered)) | _EMPTY_TAGS
+    rendered = re.sub(r"<(\w+)", lambda tag: tag[0] if tag[1] in closed else f"&lt;{tag[1]}", rendered)
     yield Prose.of(html_prose(parse_html(rendered)), fields.get("title"), fields.get("author"), fields.get("date"))
 
 
@@ -52,8 +59,8 @@ def _main_content(root: Any) -> str:
         element.clear(keep_tail=True)
     marked = root.xpath("(//main | //*[@role = 'main'])[normalize-space()]")[:1]
     articles = root.xpath("//article[not(ancestor::article)]")
-    if marked or _length(*articles) > _length(root) / 2:
-        return "\n\n".join(map(html_prose, marked or articles))
+    if marked or (len(articles) == 1 and _length(*articles) > _length(root) / 2):
+        return html_prose(*(marked or articles))
     whole = _length(root)
     return html_prose(root, lambda element: element.tag in _BOXES and _is_furniture(element, whole))
 
@@ -61,7 +68,8 @@ def _main_content(root: Any) -> str:
 def _is_around(element: Any) -> bool:
     if element.tag == "header":
         return not element.xpath("ancestor::main | ancestor::article | ancestor::section | ancestor::*[@role = 'main']")
-    return element.tag in ("nav", "aside", "footer", "dialog") or element.get("role") in _AROUND
+    role = element.get("role", "")
+    return role in _AROUND or (element.tag in ("nav", "aside", "footer", "dialog") and "note" not in role)
 
 
 def _length(*elements: Any) -> float:
