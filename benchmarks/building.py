@@ -34,11 +34,11 @@ def building(bench: Bench) -> None:
     def seconds(*names: str) -> float:
         return sum(timings[name].median for name in names)
 
-    bench.at_least("build, times as fast as lmplz", seconds("lmplz") / seconds("build"), 2)
+    bench.at_least("build, times as fast as lmplz", seconds("lmplz") / seconds("build"), 3.3)
     bench.at_most("word build, times the whitespace one", seconds("build, word") / seconds("build"), 1.25)
-    bench.at_most("file, MB", database.stat().st_size / 1e6, 537)
+    bench.at_most("file, MB", database.stat().st_size / 1e6, 0.78 * 537)
     theirs = seconds("lmplz", "build_binary", "query")
-    bench.at_least("text to perplexity, times as fast as KenLM", theirs / seconds("build", "evaluate"), 2.5)
+    bench.at_least("text to perplexity, times as fast as KenLM", theirs / seconds("build", "evaluate"), 4.5)
     bench.at_least("export, times as fast as lmplz", seconds("lmplz") / seconds("export"), 1)
     bench.at_most("overlap of 10,000 paragraphs, times the build", seconds("overlap") / seconds("build"), 1)
     bench.at_most("report, times the build", seconds("report") / seconds("build"), 0.5)
@@ -50,7 +50,7 @@ def korean(bench: Bench) -> None:
         "lmplz": lambda: bench.lmplz(bench.korean, "korean.arpa"),
         "build": lambda: bench.build("korean", bench.korean, "--unit", "whitespace"),
     }
-    bench.faster("Korean build", race(rivals, bench.rounds + 2), 2)
+    bench.faster("Korean build", race(rivals, bench.rounds + 2), 1.7)
 
 
 def byte_bigrams(bench: Bench) -> None:

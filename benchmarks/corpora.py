@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from luna_db.ingest.encode import utf8
+from luna_db.tokens.encoding import utf8
 
 _STEP = 2_000_000
 # The share of steps that go anywhere at all, and so make new bigrams.

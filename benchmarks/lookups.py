@@ -23,29 +23,29 @@ SCANS = [
 ]
 
 
-def _phrases(sentences: list[list[str]], how_many: int, longest: int) -> list[str]:
+def phrases_of(sentences: list[list[str]], how_many: int, longest: int, shortest: int = 1) -> list[str]:
     rng = random.Random(0)
     long_enough = rng.choices([tokens for tokens in sentences if len(tokens) > longest], k=how_many)
     starts = ((tokens, rng.randrange(len(tokens) - longest)) for tokens in long_enough)
-    return [" ".join(tokens[at : at + rng.randint(1, longest)]) for tokens, at in starts]
+    return [" ".join(tokens[at : at + rng.randint(shortest, longest)]) for tokens, at in starts]
 
 
 def lookups(bench: Bench) -> None:
     """A hundred rows, and 100,000 counts."""
     (index, ids), database = bench.tokengrams(), bench.database()
-    contexts, phrases = _phrases(bench.sentences(), 100, 4), _phrases(bench.sentences(bench.heldout), 100_000, 5)
+    contexts, phrases = phrases_of(bench.sentences(), 100, 4), phrases_of(bench.sentences(bench.heldout), 100_000, 5)
 
     def coded(phrase: str) -> list[int]:
         return [ids.get(token, len(ids)) for token in phrase.split()]
 
     with Corpus.open(database) as corpus:
         rivals = {
-            "tokengrams": partial(_each, lambda text: index.count_next(coded(text)), contexts),
-            "Corpus.next": partial(_each, lambda text: corpus.next(text).fetchall(), contexts),
+            "tokengrams": partial(each, lambda text: index.count_next(coded(text)), contexts),
+            "Corpus.next": partial(each, lambda text: corpus.next(text).fetchall(), contexts),
         }
         bench.faster("one row", race(rivals, bench.rounds), 1)
         rivals = {
-            "tokengrams": partial(_each, lambda text: index.count(coded(text)), phrases),
+            "tokengrams": partial(each, lambda text: index.count(coded(text)), phrases),
             "Corpus.count": lambda: corpus.count(phrases).to_arrow_table() and None,
         }
         bench.faster("100,000 counts", race(rivals, bench.rounds + 2), 1)
@@ -54,7 +54,7 @@ def lookups(bench: Bench) -> None:
         _bare_client(bench, unit, contexts)
 
 
-def _each(ask, items) -> None:
+def each(ask, items) -> None:
     for item in items:
         ask(item)
 
@@ -70,10 +70,10 @@ def _bare_client(bench: Bench, unit: str, texts: list[str]) -> None:
             n = len(contexts[text]) + 1
             bare.execute(f"SELECT w{n}, count FROM _luna.counts_{n} WHERE {tests}").fetchnumpy()
 
-        rivals = {"by ids": partial(_each, by_ids, contexts)}
+        rivals = {"by ids": partial(each, by_ids, contexts)}
         for macro in ("next_tokens", "phrase_count"):
             rivals[macro] = partial(
-                _each, lambda text, macro=macro: bare.execute(f"FROM {macro}(?)", [text]).fetchnumpy(), contexts
+                each, lambda text, macro=macro: bare.execute(f"FROM {macro}(?)", [text]).fetchnumpy(), contexts
             )
         timings = race(rivals, bench.rounds)
     print(f"  {len(contexts)} contexts")

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import building
+import index
 import lookups
 import model
 import scale
@@ -26,6 +27,7 @@ PARTS = {
     "sampling": model.sampling,
     "smoothed": model.smoothed,
     "lookups": lookups.lookups,
+    "index": index.index,
     "tfidf": lookups.tfidf,
     "commands": lookups.commands,
     "features": survey.features,

@@ -7,6 +7,8 @@ from functools import partial
 
 from bench import Bench
 from corpora import grown
+from index import questions
+from lookups import phrases_of
 from timing import LUNA, process, race
 
 from luna_db import Corpus
@@ -35,6 +37,14 @@ def gigabyte(bench: Bench) -> None:
         rivals = {f"{name}, {path.stem}": partial(process, *LUNA, name, path, "a little") for path in (small, large)}
         usual, slower = race(rivals, bench.rounds + 4).values()
         bench.at_most(f"1 GB {name}, times that on 100 MB", slower.median / usual.median, 2)
+    # Phrases that are rare in each corpus, from its first lines.
+    timed = []
+    for path, source in (small, bench.train), (large, text):
+        with source.open(encoding="utf-8") as file, Corpus.open(path) as corpus:
+            long = phrases_of([line.split() for line in file.readlines(10**7)], 100, 12, shortest=12)
+            timed.append(race(questions(corpus, long, long), 1))
+    for name, timing in timed[1].items():
+        bench.at_most(f"1 GB {name}, times that on 100 MB", timing.median / timed[0][name].median, 2)
 
 
 def spark(bench: Bench) -> None:

@@ -38,7 +38,7 @@ FEATURES = [
     ("tfidf", [], {"doc": 5}, "tfidf(5, 20)"),
     ("search", ["the little cat"], {}, "search('the little cat', 20)"),
     ("similar", ["little"], {}, "similar_words('little') LIMIT 20"),
-    ("overlap", ["OTHER"], {}, "overlap('other')"),
+    ("overlap", ["OTHER"], {}, None),
     ("sparsity", [], {}, "sparsity()"),
     ("sample", [], {"seed": 1}, None),
     ("sample", [], {"seed": 1, "smoothing": "kneser-ney", "top_p": 0.9}, None),
@@ -78,7 +78,6 @@ def features(bench: Bench) -> None:
             with Corpus.open(database) as corpus:
                 python, _ = _timed(partial(getattr(corpus, name), *given, **options))
             with duckdb.connect(database, read_only=True) as bare:
-                bare.execute("CREATE TEMP TABLE other AS SELECT unnest(?) AS text", [other.read_text().splitlines()])
                 sql = f"{_timed(partial(bare.execute, f'FROM {macro}'))[0]:.2f}" if macro else "-"
             cells.append(f"{sql:>5} {command:5.2f} {python:5.2f}")
         print(f"  {label:<44} {' |'.join(cells)}", flush=True)

@@ -6,4 +6,5 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE.parent if not (_PACKAGE / "bundled").is_dir() else _PACKAGE / "bundled"
 
 SQL = _ROOT / "sql"
+RULES = _ROOT / "data" / "rules.toml"
 SAMPLE = _ROOT / "data" / "stories.txt"

@@ -9,15 +9,15 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.api.core import PathLike, reader
 from luna_db.api.reporting import Reporting
-from luna_db.errors import LunaError
+from luna_db.errors import LunaError, require_text
 from luna_db.ingest.options import Reading, is_spark_frame, listed_inputs, read_options
-from luna_db.model.vocabulary import require_text
 from luna_db.settings import Settings
 from luna_db.store.conditions import doomed
 from luna_db.store.database import Database
 from luna_db.store.engine import Resources
 from luna_db.store.failures import explained
 from luna_db.store.workspace import user_path
+from luna_db.tokens.subwords import rule_for
 
 if TYPE_CHECKING:
     from luna_db.build.receipt import Receipt
@@ -44,12 +44,14 @@ class Corpus(Reporting):
         *,
         texts: Any = None,
         metadata: Any = None,
-        unit: str = "word",
+        unit: PathLike = "word",
+        language: str | None = None,
         order: int = 5,
         lowercase: bool = False,
         holdout: float = 0.0,
         min_count: int = 1,
         counts_only: bool = False,
+        index: bool | None = None,
         force: bool = False,
         spark: Any = None,
         work_dir: PathLike | None = None,
@@ -66,7 +68,9 @@ class Corpus(Reporting):
         """
         from luna_db.build import files
 
-        settings = Settings(unit, order, lowercase, holdout, min_count, counts_only)
+        unit, rule = rule_for(unit)
+        settings = Settings(unit, order, lowercase, holdout, min_count, counts_only, rule=rule.for_language(language))
+        settings = settings.with_index(index)
         work, inputs = files.Work(Resources(memory, threads), progress), listed_inputs(inputs)
         options = read_options(reading, metadata=metadata)
         if metadata is not None:
@@ -77,7 +81,9 @@ class Corpus(Reporting):
                 raise LunaError("--spark and --work-dir go together: a master, and a folder that every machine mounts.")
             if path is None or texts is not None:
                 raise LunaError("a build on Spark reads paths or a Spark DataFrame, and writes a file. Give those.")
-            path = user_path(path)
+            if index:
+                raise LunaError("a build on Spark stores no index. Leave out --index, and then run: luna upgrade")
+            path, settings = user_path(path), settings.with_index(False)
             receipt = files.build_on_spark(
                 path, settings, inputs, options, work, force=force, spark=spark, work_dir=user_path(work_dir)
             )
@@ -136,6 +142,17 @@ class Corpus(Reporting):
             return going.project(f"* EXCLUDE (_luna_held){', _luna_held AS held_out' * bool(self.settings.holdout)}")
         work = files.Work(self._handle.resources, progress)
         self.receipt = files.remove(self._file(), require_text(where), work, include_holdout=include_holdout)
+        return self.receipt
+
+    @explained()
+    def upgrade(
+        self, *, index: bool | None = None, retokenize: bool = False, progress: Progress | None = None
+    ) -> Receipt:
+        """Store the file in today's format, with an index. Its answers stay, unless you take today's token rule."""
+        from luna_db.build import files
+
+        work = files.Work(self._handle.resources, progress)
+        self.receipt = files.upgrade(self._file(), work, index=index, retokenize=retokenize)
         return self.receipt
 
     @explained()

@@ -1,10 +1,11 @@
 """The choices that are fixed when a file is built, and stored in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from luna_db.errors import LunaError, require_choice, require_count
+from luna_db.errors import LunaError, require_count
+from luna_db.rule import Rule
 
-UNITS = ("word", "whitespace", "char", "byte")
 MAX_ORDER = 10
 # The longest n-gram that is listed from positions. Each of its tokens is a column of a query.
 LONGEST_WINDOW = 200
@@ -33,13 +34,21 @@ class Settings:
     # N-grams above order 1 that occur fewer times are pruned.
     min_count: int = 1
     counts_only: bool = False
+    # Whether the order of the suffixes is stored.
+    index: bool = False
+    rule: Rule = field(default_factory=lambda: Rule.of("word"), repr=False)
 
     def __post_init__(self) -> None:
-        require_choice("--unit", self.unit, UNITS)
         require_count("--order", self.order, 1, MAX_ORDER)
         require_count("--min-count", self.min_count, 1)
         if not (isinstance(self.holdout, int | float) and 0 <= self.holdout < 1):
             raise LunaError(f"--holdout cannot be {self.holdout!r}. Give a share below 1, such as 0.1.")
+        if self.index:
+            self.require_text("--index")
+
+    def with_index(self, index: bool | None) -> Self:
+        """Unless asked, a file of characters has none: it would be three times the size."""
+        return replace(self, index=self.rule.token_bytes > 1 and not self.counts_only if index is None else bool(index))
 
     @property
     def text_tables(self) -> list[str]:
@@ -69,11 +78,6 @@ class Settings:
                 f"{what} needs the n-grams that --min-count {self.min_count} left out. "
                 f"{otherwise + ', or build' if otherwise else 'Build'} the file again without that option."
             )
-
-    @property
-    def spaced(self) -> bool:
-        """Whether whitespace separates tokens, rather than being one."""
-        return self.unit in ("word", "whitespace")
 
     @property
     def orders(self) -> range:

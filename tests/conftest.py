@@ -142,7 +142,7 @@ def first_release(tmp_path_factory):
     subprocess.run(["tar", "-xC", folder], input=source.stdout, check=True)
 
     def run_there(script):
-        command = [sys.executable, "-W", "ignore", "-c", "from luna_db import Corpus\n" + textwrap.dedent(script)]
+        command = [sys.executable, "-P", "-W", "ignore", "-c", "from luna_db import Corpus\n" + textwrap.dedent(script)]
         done = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(folder)}, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout

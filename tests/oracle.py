@@ -1,17 +1,23 @@
 """Slow, plain implementations that expected values come from. Nothing here imports the package."""
 
 import random
+import re
 import unicodedata
 from collections import Counter
 
 UNITS = ["word", "whitespace", "char", "byte"]
-JOINER = "\u200d"
+JOINERS = "\u200c\u200d"
+INVISIBLE = "\u00ad\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufe0e\ufe0f\ufeff"
+ELIDED = "l d j m n s t c qu jusqu lorsqu puisqu quoiqu un dell all nell sull dall coll quell quest".split()  # noqa: SIM905
+# Of the scripts without spaces, the tests use only Han and kana.
+ALONE = "[\u3041-\u3096\u4e00-\u9fff][\u0300-\u036f]*"
 
 PIECES = [
     *"aabbcABΣς019",
     *"    \n\t\r\x0b\x1c\x85\u00a0\u2028\u3000",
     *".,'\"’“-\\<>\0\x1b\u00ad\u200c\u200d\ufeff\u0301",
     *["é", "e\u0301", "달빛", "\u1103\u1161\u11af", "कि", "月", "❤️", "👍🏽", "👩\u200d🚀", "3.14", "<s>", "\\xED"],
+    *["\u200b", "\u200f", "\ufb01", "l'", "🇪🇸"],
 ]
 
 
@@ -36,8 +42,20 @@ def tokenize(text, unit, lowercase=False):
         return list(text)
     if unit == "whitespace":
         return text.split()
-    text = text.translate(str.maketrans("‘’“”", "''\"\"", "\u00ad"))
-    return [token for chunk in text.split() for token in _words(chunk)]
+    pieces = re.split(f"({ALONE})", _straight(text))
+    return [token for piece in pieces for chunk in piece.split() for word in _words(chunk) for token in _elided(word)]
+
+
+def _straight(text):
+    ligatures = {0xFB00 + n: letters for n, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl", "st", "st"])}
+    return text.translate(str.maketrans("‘’“”\u200b", "''\"\" ", INVISIBLE) | ligatures)
+
+
+def _elided(word):
+    start, _, rest = word.partition("'")
+    if start.lower() in ELIDED and rest and unicodedata.normalize("NFD", rest.lower())[0] in "aeiouyh":
+        return [f"{start}'", rest]
+    return [word]
 
 
 def _words(chunk):
@@ -56,16 +74,21 @@ def _words(chunk):
 
     start = 0
     while start < len(chunk):
+        if chunk[start] in JOINERS:
+            start += 1
+            continue
         end = digits = skip(start, "N")
         while end > start and chunk[end : end + 1] in (".", ",") and kind(end + 1) == "N":
             end = skip(end + 1, "N")
         if end == digits and kind(start) in "LN":
             end = skip(start, "LMN")
-            while chunk[end : end + 1] in ("'", "\u200c", JOINER) and kind(end + 1) in "LMN":
+            while chunk[end : end + 1] in ("'", *JOINERS) and kind(end + 1) in "LMN":
                 end = skip(end + 1, "LMN")
+        elif re.match("[🇦-🇿]{2}", chunk[start:]):
+            end = start + 2
         elif end == digits:
             end = skip_marks(start + 1)
-            while chunk[end : end + 1] == JOINER and kind(end + 1) not in "LN?":
+            while chunk[end : end + 1] == "\u200d" and kind(end + 1) not in "LN?" and chunk[end + 1] not in JOINERS:
                 end = skip_marks(end + 2)
         yield chunk[start:end]
         start = end
@@ -122,7 +145,7 @@ def occurrences(sequence, wanted):
 def plain(text, unit, lowercase):
     """Text as a substring search compares it."""
     text = "".join(letter.lower() for letter in text) if lowercase else text
-    return text.translate(str.maketrans("‘’“”", "''\"\"", "\u00ad")) if unit == "word" else text
+    return _straight(text) if unit == "word" else text
 
 
 def typed(phrase):

@@ -8,7 +8,7 @@ import oracle
 import pytest
 
 from luna_db import Corpus
-from luna_db.model import arpa
+from luna_db.lm.ngram import arpa
 
 CASES = [
     ("whitespace", ["old <s> price </s> <unk>", "<UNK> <U+0020> a<s> \\data\\ 100%"], 2),

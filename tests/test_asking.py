@@ -8,7 +8,7 @@ import oracle
 import pytest
 
 from luna_db import Corpus, LunaError
-from luna_db.model.rental import Rental
+from luna_db.store.loading import LoadWhenCheaper
 
 
 def spell(tokens, unit):
@@ -18,7 +18,7 @@ def spell(tokens, unit):
 @pytest.mark.parametrize("loaded", [False, True])
 @pytest.mark.parametrize(("unit", "order"), [("word", 3), ("whitespace", 1), ("char", 2), ("byte", 4)])
 def test_python_and_a_bare_client_equal_naive_counting(unit, order, loaded, monkeypatch):
-    monkeypatch.setattr(Rental, "should_load", lambda *_: loaded)
+    monkeypatch.setattr(LoadWhenCheaper, "should_load", lambda *_: loaded)
     rng = random.Random(unit)
     texts = [" ".join(rng.choices(["a", "b", "é,", "a", "달"], k=rng.randint(1, 9))) for _ in range(60)]
     documents = oracle.token_lists(texts, unit)

@@ -11,12 +11,12 @@ import pytest
 from model_oracle import Model
 
 from luna_db import Corpus, LunaError
-from luna_db.model import streaming
+from luna_db.lm.ngram import model as ngram
 
 
 @pytest.mark.parametrize("unit", oracle.UNITS)
 def test_evaluate_and_sparsity_equal_naive_arithmetic(unit, monkeypatch):
-    monkeypatch.setattr(streaming, "SLICE_BYTES", 300)
+    monkeypatch.setattr(ngram, "SLICE_BYTES", 300)
     known, other = oracle.random_documents(1), [*oracle.random_documents(2), "Ω zz Ω"]
     trained, tested = oracle.token_lists(known, unit), oracle.token_lists(other, unit)
     corpus = Corpus.from_texts(known, unit=unit, order=3)
@@ -57,7 +57,7 @@ def test_evaluate_and_sparsity_equal_naive_arithmetic(unit, monkeypatch):
 
 
 def test_score_file_keeps_rows_in_order_with_their_columns(luna, stories, stories_file, monkeypatch):
-    monkeypatch.setattr(streaming, "SLICE_BYTES", 60)
+    monkeypatch.setattr(ngram, "SLICE_BYTES", 60)
     Path("a.csv").write_text("id,text,Perplexity\n007,The cat sat.,1.5\n8,,2\n9,Sat cat the.,3\n")
     Path("b.jsonl").write_text('{"text": "Once upon a time", "url": "x"}\n')
     result = luna("score", stories_file, "--file", "a.csv", "--file", "b.jsonl", "--output", "scores.parquet")

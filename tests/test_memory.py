@@ -18,14 +18,15 @@ from model_oracle import SMOOTHERS, Model
 
 from luna_db import Corpus, LunaError
 from luna_db.build import bags, counts
-from luna_db.ingest import encode
-from luna_db.model import streaming
+from luna_db.lm.ngram import model as ngram
+from luna_db.rule import Rule
 from luna_db.settings import Settings
 from luna_db.store import engine
 from luna_db.store.database import Database
 from luna_db.store.engine import Resources
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
+from luna_db.tokens import encoding
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_a_build_in_parts_gives_the_same_tables(story_texts, stored_tables, monk
 
 @pytest.mark.parametrize(("unit", "order"), [("word", 1), ("word", 5), ("byte", 3), ("char", 8)])
 def test_counts_summed_elsewhere_are_loaded_in_parts(story_texts, monkeypatch, unit, order):
-    database = Database.in_memory(Settings(unit=unit, order=order), Resources())
+    database = Database.in_memory(Settings(unit=unit, order=order, rule=Rule.of(unit)), Resources())
     database.run("CREATE SCHEMA _luna")
     with Corpus.from_texts(story_texts, unit=unit, order=order) as corpus:
         queries = {n: f"SELECT COLUMNS('^(w.*|count)$') FROM _luna.counts_{n}" for n in range(1, order + 1)}
@@ -194,10 +195,10 @@ def test_a_document_that_is_divided_gives_the_same_tables_and_scores(unit, store
             ]
 
     expected = answers("whole.duckdb")
-    monkeypatch.setattr(encode, "PART_BYTES", 500)
+    monkeypatch.setattr(encoding, "PART_BYTES", 500)
     monkeypatch.setattr(bags, "LONG", 50)
     monkeypatch.setattr(counts, "SLID_ROWS", 90)
-    monkeypatch.setattr(streaming, "SLICE_BYTES", 150)
+    monkeypatch.setattr(ngram, "SLICE_BYTES", 150)
     found = answers("parts.duckdb")
     assert found == [tuple(pytest.approx(v, rel=1e-12) if isinstance(v, float) else v for v in row) for row in expected]
     assert stored_tables("parts.duckdb") == stored_tables("whole.duckdb")

@@ -5,10 +5,9 @@ import oracle
 import pytest
 
 from luna_db import Corpus
-from luna_db.model import walk
-from luna_db.model.draw import wheel
-from luna_db.model.render import render
-from luna_db.model.rental import Rental
+from luna_db.lm.draw import wheel
+from luna_db.lm.ngram import in_step
+from luna_db.store.loading import LoadWhenCheaper
 
 
 def texts(relation):
@@ -42,9 +41,9 @@ def naive_sample(documents, context, order, uniforms):
 @pytest.mark.parametrize("path", ["queried", "loaded", "in step"])
 @pytest.mark.parametrize("order", [1, 2, 4])
 def test_every_path_gives_the_texts_of_a_plain_inverse_cdf_loop(path, order, monkeypatch):
-    monkeypatch.setattr(Rental, "should_load", lambda *_: path != "queried")
-    monkeypatch.setattr(walk, "fits_in_step", lambda *_: path == "in step")
-    monkeypatch.setattr(walk, "_BLOCK", 50)
+    monkeypatch.setattr(LoadWhenCheaper, "should_load", lambda *_: path != "queried")
+    monkeypatch.setattr(in_step, "fits", lambda *_: path == "in step")
+    monkeypatch.setattr(in_step, "_BLOCK", 50)
     lines = ["abracadabra", "a cab", "barbara ran", "cadaver", "b"]
     documents = oracle.token_lists(lines, "char")
     corpus = Corpus.from_texts(lines, unit="char", order=4)
@@ -97,8 +96,8 @@ def test_greedy_breaks_ties_as_next_does():
         "The dogs' well-known bowl said 'Rex' on it; why?",
     ],
 )
-def test_words_read_naturally(text):
-    assert render("word", oracle.tokenize(text, "word")) == text
+def test_words_read_naturally(stories, text):
+    assert stories._counts.vocabulary.tokenizer.join(oracle.tokenize(text, "word")) == text
 
 
 def test_a_prompt_stays_as_typed_and_its_quote_is_closed_up():
@@ -107,12 +106,12 @@ def test_a_prompt_stays_as_typed_and_its_quote_is_closed_up():
     assert texts(corpus.sample(prompt="said ")) == ['said, "go home" today']
 
 
-def test_spacing_never_changes_the_tokens(story_texts):
+def test_spacing_never_changes_the_tokens(stories):
     rng = np.random.default_rng(0)
     alphabet = [*"\"'.,-($/", "3", "14", "dogs", "s", "Tom"]
     for _ in range(2000):
         tokens = rng.choice(alphabet, 6).tolist()
-        assert oracle.tokenize(render("word", tokens), "word") == tokens
+        assert oracle.tokenize(stories._counts.vocabulary.tokenizer.join(tokens), "word") == tokens
 
 
 def test_broken_utf8_never_breaks_the_output(luna):

@@ -11,8 +11,9 @@ from model_oracle import SMOOTHERS, Model
 
 from luna_db import Corpus
 from luna_db.api import modelling
-from luna_db.model import sampling, search, streaming
-from luna_db.model.rental import Rental
+from luna_db.lm.ngram import model as ngram
+from luna_db.lm.ngram import search
+from luna_db.store.loading import LoadWhenCheaper
 
 A = ["Luna sees Lily", "Luna sees stars"]
 
@@ -32,14 +33,14 @@ CORPORA = {"tiny": ["a"], "repetitive": ["abababab"] * 5, "small": zipf_texts(0,
 def test_small_and_large_jobs_agree_with_the_definition(name, smoothing, monkeypatch):
     corpus = Corpus.from_texts(CORPORA[name], unit="char", order=4)
     texts = [*zipf_texts(2, 12), "", "?", "a?b", " a", *CORPORA[name][:3], ""]
-    monkeypatch.setattr(streaming, "SLICE_BYTES", 100)
+    monkeypatch.setattr(ngram, "SLICE_BYTES", 100)
     monkeypatch.setattr(search, "LANES", 16)
     for order, as_document in [(1, True), (2, False), (3, True), (4, False), (4, True)]:
         model = Model(oracle.token_lists(CORPORA[name], "char"), order, smoothing, k=0.5)
         expected = [model.log10(list(text), as_document) for text in texts]
         for whole, few in [(False, 10**6), (False, 0), (True, 10**6), (True, 0)]:
             monkeypatch.setattr(
-                Rental, "should_load", lambda rental, *_, whole=whole: whole or rental.rows_per_query < 10_000
+                LoadWhenCheaper, "should_load", lambda rental, *_, whole=whole: whole or rental.rows_per_query < 10_000
             )
             monkeypatch.setattr(modelling, "FEW_CHARACTERS", few)
             rows = corpus.score(texts, order=order, smoothing=smoothing, k=0.5, as_document=as_document).fetchall()
@@ -81,7 +82,7 @@ def test_a_search_with_or_without_a_guide_equals_a_dictionary(seed, monkeypatch)
 @pytest.mark.parametrize("smoothing", SMOOTHERS[1:])
 @pytest.mark.parametrize("name", CORPORA)
 def test_a_row_equals_the_definition_and_sums_to_one(name, smoothing, loaded, monkeypatch):
-    monkeypatch.setattr(Rental, "should_load", lambda *_: loaded)
+    monkeypatch.setattr(LoadWhenCheaper, "should_load", lambda *_: loaded)
     corpus = Corpus.from_texts(CORPORA[name], unit="char", order=4)
     documents = oracle.token_lists(CORPORA[name], "char")
     rng = random.Random(name)
@@ -215,7 +216,7 @@ def shaped(row, temperature=1, top_k=None, top_p=1):
     "shaping", [{}, {"temperature": 0.5}, {"top_k": 3}, {"temperature": 2, "top_k": 300, "top_p": 0.9}], ids=str
 )
 def test_smoothed_sampling_follows_next(stories, smoothing, shaping, monkeypatch):
-    monkeypatch.setattr(sampling, "_DENSE_WIDTH", 0)
+    monkeypatch.setattr(ngram, "_DENSE_WIDTH", 0)
     sampled = stories.sample(prompt="in the", n=10_000, length=1, seed=4, smoothing=smoothing, **shaping).fetchall()
     drawn = Counter((*oracle.tokenize(text, "word"), None)[2] for text, _, _ in sampled)
     row = stories.next("in the", top=0, order=3, smoothing=smoothing).fetchall()
@@ -226,7 +227,7 @@ def test_smoothed_sampling_follows_next(stories, smoothing, shaping, monkeypatch
 def test_the_mixture_and_the_whole_distribution_give_the_same_text(stories, smoothing, monkeypatch):
     found = []
     for width in (0, 10**9):
-        monkeypatch.setattr(sampling, "_DENSE_WIDTH", width)
+        monkeypatch.setattr(ngram, "_DENSE_WIDTH", width)
         found.append(stories.sample(prompt="zorp", n=5, seed=9, smoothing=smoothing).fetchall())
     assert found[0] == found[1]
     assert "unknown" not in str(found[0])

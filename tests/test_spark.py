@@ -41,7 +41,7 @@ def inputs(story_texts, monkeypatch):
 @pytest.fixture
 def same_as_local(stored_tables, story_texts):
     def check(corpus, inputs="in", **options):
-        with Corpus.build("local.duckdb", inputs, **options) as local:
+        with Corpus.build("local.duckdb", inputs, index=False, **options) as local:
             assert corpus.score(story_texts[:3]).fetchall() == local.score(story_texts[:3]).fetchall()
             assert (corpus.receipt.inputs, corpus.receipt.ngrams) == (local.receipt.inputs, local.receipt.ngrams)
         corpus.close()

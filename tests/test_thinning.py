@@ -12,7 +12,7 @@ import pytest
 from model_oracle import Model
 
 from luna_db import Corpus, LunaError
-from luna_db.model.rental import Rental
+from luna_db.store.loading import LoadWhenCheaper
 
 LEAST = 3
 PHRASES = ["Lily", "tooth", "Once upon", "loose tooth", "tooth loose", "zzz the", "", "a little girl", "with her thumb"]
@@ -97,7 +97,6 @@ NEED_TEXT = [
     "FROM phrase_counts(['Lily'])",
     "FROM keywords('true')",
     "FROM collocations('Lily', 2, 3)",
-    "WITH mine AS (SELECT 'Once upon' AS text) FROM overlap('mine')",
 ]
 NEED_NONE = ["phrase_count('Once upon')", "next_tokens('Once')", "top_ngrams(2)", "collocations()", "corpus_info()"]
 BARE_CLIENT = """
@@ -170,7 +169,7 @@ def test_kept_pairs_keep_their_measures_and_the_rest_is_refused(corpus):
 @pytest.mark.parametrize("loaded", [False, True])
 @pytest.mark.parametrize("order", [1, 2, 3])
 def test_pruned_kneser_ney_is_the_definition(corpus, story_texts, order, loaded, monkeypatch):
-    monkeypatch.setattr(Rental, "should_load", lambda *_: loaded)
+    monkeypatch.setattr(LoadWhenCheaper, "should_load", lambda *_: loaded)
     model = Model(oracle.token_lists(story_texts, "word"), order, "kneser-ney", min_count=LEAST)
     texts = [story_texts[0], "the zzz loose tooth her"]
     found = corpus["lossy"].score(texts, order=order, as_document=True).fetchall()

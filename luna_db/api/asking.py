@@ -8,16 +8,19 @@ from typing import Any, Unpack
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api.core import Core, PathLike, choose_smoother, limit, listed
-from luna_db.errors import LunaError, require_count
+from luna_db.api.core import Core, PathLike, limit, listed
+from luna_db.api.phrases import count_phrases
+from luna_db.errors import LunaError, require_count, require_text
+from luna_db.index import concordance
+from luna_db.index.finder import pattern_length
 from luna_db.ingest.options import Reading, is_frame, read_options
-from luna_db.model import lookup
-from luna_db.model.phrases import count_phrases
-from luna_db.model.render import render
-from luna_db.model.vocabulary import Tokens, require_text
+from luna_db.lm import rows
+from luna_db.lm.model import LanguageModel
+from luna_db.lm.ngram.model import ngram_model, raw_rows
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.failures import explained
 from luna_db.store.statements import identifier
+from luna_db.tokens.vocabulary import Tokens
 
 
 class Asking(Core):
@@ -52,8 +55,10 @@ class Asking(Core):
             return count_phrases(self._counts, asked)
         self.settings.require_text("counting with --substring, --ignore-case, --by or --where")
         column = None if by is None else self._column(by)
-        options = {"as_substring": bool(substring), "ignore_case": bool(ignore_case), "group_by": column}
-        counted = self._macro("phrase_counts", asked, **options, condition=self._condition(where))
+        from luna_db.index.parts import counts_by_part
+
+        search = self._finder.phrases(asked, substring=bool(substring), ignore_case=bool(ignore_case))
+        counted = counts_by_part(self._finder.stream, asked, search, column, self._condition(where))
         if column is None:
             return counted.drop("part")
         name = f"by_{column}" if column.lower() in ("phrase", "count", "per_million") else column
@@ -74,20 +79,23 @@ class Asking(Core):
         smoothing: str = "none",
         k: float = 1.0,
         at_start: bool = False,
+        model: LanguageModel | None = None,
     ) -> DuckDBPyRelation:
         """`token, count, probability` for what follows a context. A NULL token is a document's end."""
         require_count("--top", top, 0)
-        if smoothing == "none":
-            return lookup.next_row(self._counts, self._context(context, order, at_start), top)
         counts = self._counts
-        tokens = self._context(context, counts.settings.order if order is None else order, at_start)
-        return lookup.smoothed_row(counts, choose_smoother(counts, smoothing, order or len(tokens) + 1, k), tokens, top)
+        tokens = self._context(context, order, at_start)
+        if model is None and smoothing == "none":
+            model = raw_rows(counts, len(tokens) + 1)
+        model = model or ngram_model(counts, smoothing, order or min(len(tokens) + 1, counts.settings.order), k)
+        return counts.session.table(rows.COLUMNS, *rows.next_row(model, tokens, top))
 
     @explained()
     def seen_ending(self, context: str, *, order: int | None = None) -> str:
         """The longest ending of a context that the corpus holds."""
-        ending = lookup.seen_ending(self._counts, self._context(context, order, at_start=False))
-        return render(self.settings.unit, list(filter(None, ending)))
+        tokens = self._context(context, order, at_start=False)
+        ending = rows.seen_ending(raw_rows(self._counts, len(tokens) + 1), tokens)
+        return self._counts.vocabulary.tokenizer.join(list(filter(None, ending)))
 
     @explained()
     def top(
@@ -105,8 +113,8 @@ class Asking(Core):
         if order is not None:
             require_count("--order", order, 1, LONGEST_WINDOW)
         if pattern is not None:
-            length = self._database.value("SELECT len(_luna_starred(?, false, 'a'))", [require_text(pattern)])
-            if not 0 < (length or 0) <= LONGEST_WINDOW:
+            length = pattern_length(self._database, require_text(pattern))
+            if not 0 < length <= LONGEST_WINDOW:
                 raise LunaError(f'--pattern needs from 1 to {LONGEST_WINDOW:,} tokens, as in "little * named".')
             if order not in (None, length):
                 raise LunaError(f"--pattern has a length of {length}, and --order is {order}. Leave out --order.")
@@ -143,15 +151,15 @@ class Asking(Core):
     ) -> DuckDBPyRelation:
         """`doc_id, left_context, match, right_context` for a phrase's first occurrences. `*` is a wildcard."""
         require_count("--width", width, 0, 10**8)
-        return self._macro(
-            "find",
-            require_text(phrase),
-            width=int(width),
-            top=limit(top),
-            as_substring=bool(substring),
-            ignore_case=bool(ignore_case),
-            condition=self._condition(where),
-        )
+        self.settings.require_text("find")
+        finder, phrase = self._finder, require_text(phrase)
+        if substring:
+            search = finder.phrases([phrase], substring=True, ignore_case=bool(ignore_case))
+        else:
+            search = finder.pattern(phrase, ignore_case=bool(ignore_case))
+        hits = concordance.first_hits(search, finder.stream.chosen(self._condition(where)), limit(top))
+        lines = concordance.lines(finder, hits, search.lengths[0], int(width), by_letters=search.by_letters)
+        return finder.stream.session.gathered(concordance.COLUMNS, lines)
 
     def _column(self, name: str) -> str:
         """A column of the documents, in its own letter case."""

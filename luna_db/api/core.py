@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.errors import LunaError, require_count
+from luna_db.errors import LunaError, require_count, require_text
+from luna_db.index.finder import Finder
 from luna_db.ingest.options import ReadOptions, is_frame
-from luna_db.model.counts import Counts
-from luna_db.model.smoothing import Smoother
-from luna_db.model.vocabulary import require_text
+from luna_db.lm.ngram.counts import Counts
 from luna_db.settings import Settings
 from luna_db.store.conditions import select
 from luna_db.store.database import Database
@@ -22,6 +21,7 @@ from luna_db.store.failures import explained
 from luna_db.store.handle import Handle
 from luna_db.store.outputs import check_output
 from luna_db.store.workspace import user_path
+from luna_db.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from luna_db.build.receipt import Receipt
@@ -44,6 +44,11 @@ class Core:
     def settings(self) -> Settings:
         return self._database.settings
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The file's tokens and their ids, for a model of your own."""
+        return self._counts.vocabulary
+
     @explained()
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         """Refuse a path at which writing would destroy a database, a source of this corpus, or one of `inputs`."""
@@ -59,6 +64,10 @@ class Core:
         if self._model is None or self._model.session is not database:
             self._model = Counts(database)
         return self._model
+
+    @property
+    def _finder(self) -> Finder:
+        return self._counts.finder
 
     def _macro(self, name: str, *values: object, **named: object) -> DuckDBPyRelation:
         """Call a table macro. A named value that is None keeps its default."""
@@ -91,19 +100,6 @@ class Core:
 
             words = read_stop_words(words, self._database, self._database.scratch)
         return None if words is None else "\n".join(listed(words))
-
-
-def choose_smoother(counts: Counts, name: str, order: int | None, k: float = 1.0) -> Smoother:
-    """It belongs to `counts`: a method must use that one throughout, since the file may be replaced meanwhile."""
-    stored = counts.settings.order
-    if order is not None:
-        require_count("--order", order, 1)
-        if order > stored:
-            raise LunaError(f"--order {order} is above this file's order, {stored}. Build it again with a higher one.")
-    smoother = counts.smoother(name, int(order or stored), k)
-    if name != "kneser-ney" and smoother.order > 1:
-        counts.settings.require_unpruned(f"--smoothing {name}", "Use --smoothing kneser-ney")
-    return smoother
 
 
 def listed(texts: str | Iterable[str]) -> list[str]:

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api.core import Core, PathLike, choose_smoother, listed
+from luna_db.api.core import Core, PathLike, listed
 from luna_db.errors import LunaError
 from luna_db.ingest.options import Reading, is_frame, read_options
-from luna_db.model import sampling, scoring
-from luna_db.model.draw import Shaping
-from luna_db.model.phrases import FEW_CHARACTERS
+from luna_db.lm import sampling, scoring
+from luna_db.lm.draw import Shaping
+from luna_db.lm.model import LanguageModel
+from luna_db.lm.ngram.model import ngram_model
 from luna_db.store.failures import explained
 from luna_db.store.outputs import check_same_kind
 from luna_db.store.workspace import user_path
+from luna_db.tokens.vocabulary import FEW_CHARACTERS
 
 if TYPE_CHECKING:
     from luna_db.store.jobs import Progress
@@ -38,14 +40,15 @@ class Modelling(Core):
         top_p: float | None = None,
         smoothing: str = "none",
         k: float = 1.0,
+        model: LanguageModel | None = None,
     ) -> DuckDBPyRelation:
         """`text, stop, cycle` for each of `n` generated texts."""
-        if order is None and self.settings.spaced:
+        if order is None and self.settings.rule.token_bytes > 1:
             order = min(self.settings.order, 3)  # longer contexts mostly recite the corpus
         counts = self._counts
-        smoother, shaping = choose_smoother(counts, smoothing, order, k), Shaping(temperature, top_k, top_p)
-        request = sampling.Request(prompt or "", at_start, length, n, seed, greedy, smoother, shaping)
-        return sampling.sample(counts, request)
+        model = model or ngram_model(counts, smoothing, order, k, shorten=True)
+        request = sampling.Request(prompt or "", at_start, length, n, seed, greedy, Shaping(temperature, top_k, top_p))
+        return counts.session.table(sampling.COLUMNS, *sampling.sample(model, request))
 
     @explained()
     def sparsity(
@@ -57,9 +60,9 @@ class Modelling(Core):
             self.settings.require_unpruned("--against")
         if tables is None or self.settings.pruned:
             return self._database.relation("FROM sparsity()")
-        from luna_db.model import evaluation
+        from luna_db.lm.ngram import coverage
 
-        return evaluation.sparsity_against(self._counts, tables, progress)
+        return coverage.sparsity_against(self._counts, tables, progress)
 
     @explained()
     def score(
@@ -70,6 +73,7 @@ class Modelling(Core):
         order: int | None = None,
         smoothing: str = "kneser-ney",
         k: float = 1.0,
+        model: LanguageModel | None = None,
         as_document: bool = False,
         explain: bool = False,
         progress: Progress | None = None,
@@ -77,7 +81,7 @@ class Modelling(Core):
     ) -> DuckDBPyRelation:
         """`text, log10_probability, tokens, unknown, perplexity` for each text, or each document of `file`."""
         counts = self._counts
-        smoother, options = choose_smoother(counts, smoothing, order, k), read_options(reading)
+        model, options = model or ngram_model(counts, smoothing, order, k), read_options(reading)
         if file is None and is_frame(texts):
             texts, file = None, texts
         if (texts is None) == (file is None):
@@ -86,13 +90,16 @@ class Modelling(Core):
             raise LunaError("--explain is for texts that you type, not for --file. Pass the one that interests you.")
         self.accounts, typed = [], [] if texts is None else listed(texts)
         if file is None and (explain or sum(map(len, typed)) < FEW_CHARACTERS):
-            return (scoring.explain if explain else scoring.score)(counts, smoother, typed, as_documents=as_document)
-        from luna_db.model import streaming
+            columns, work = (
+                (scoring.EXPLAIN_COLUMNS, scoring.explain) if explain else (scoring.SCORE_COLUMNS, scoring.score)
+            )
+            return counts.session.table(columns, *work(model, typed, as_documents=as_document))
+        from luna_db.lm import streaming
 
-        stream = streaming.Stream(counts, smoother.order, as_document, progress)
+        stream = streaming.Stream(counts.session, [model], as_document, progress)
         if file is None:
-            return streaming.score_texts(stream, smoother, typed)
-        return streaming.score_documents(stream, smoother, self._other_text(file, None, options) or ())
+            return streaming.score_texts(stream, typed)
+        return streaming.score_documents(stream, self._other_text(file, None, options) or ())
 
     @explained()
     def evaluate(
@@ -103,28 +110,29 @@ class Modelling(Core):
         order: int | Iterable[int] | None = None,
         smoothing: str | Iterable[str] = "kneser-ney",
         k: float = 1.0,
+        model: LanguageModel | None = None,
         progress: Progress | None = None,
         **reading: Unpack[Reading],
     ) -> DuckDBPyRelation:
         """Perplexity and bits per byte for each smoother and order, on `inputs`, `texts` or the holdout."""
-        from luna_db.model import evaluation
+        from luna_db.lm import evaluation, streaming
 
         orders = list(order) if isinstance(order, Iterable) else [order]
         counts = self._counts
-        smoothers = [choose_smoother(counts, name, n, k) for name in listed(smoothing) for n in orders]
-        if not smoothers:
+        models = [model] if model else [ngram_model(counts, name, n, k) for name in listed(smoothing) for n in orders]
+        if not models:
             raise LunaError("there is no model to evaluate. Give at least one order and one smoother.")
         if (tables := self._other_text(inputs, texts, read_options(reading))) is None:
             raise LunaError("no documents are held out. Give some text, or build with a large enough --holdout.")
-        return evaluation.evaluate(counts, smoothers, tables, progress)
+        return evaluation.evaluate(streaming.Stream(counts.session, list(models), True, progress), tables)
 
     @explained()
     def export(self, path: PathLike, *, order: int | None = None, progress: Progress | None = None) -> DuckDBPyRelation:
         """Write the Kneser-Ney model as ARPA. Returns `ngram_order, ngrams` for what was written."""
-        from luna_db.model import arpa
+        from luna_db.lm.ngram import arpa
 
         counts = self._counts
-        smoother, path = choose_smoother(counts, "kneser-ney", order), user_path(path)
+        smoother, path = ngram_model(counts, "kneser-ney", order).smoother, user_path(path)
         self.check_output(path)
         check_same_kind(path, "an ARPA file", rb"(?m)^\\data\\")
         return arpa.export(counts, smoother, path, progress)

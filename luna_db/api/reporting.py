@@ -63,7 +63,7 @@ class Reporting(Picturing, Statistics):
         return self.path.name if self.path else "corpus.duckdb"
 
     def _questions(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        spaced, tokens = self.settings.spaced, self._counts.tokens
+        spaced, tokens = self.settings.rule.token_bytes > 1, self._counts.tokens
         plain = ", no_punctuation := true" * spaced
         yield (
             "Size",
@@ -150,7 +150,7 @@ class Reporting(Picturing, Statistics):
     def _samples(self) -> Table:
         from luna_db.charts.page import Table
 
-        length = 30 if self.settings.spaced else 150
+        length = 30 if self.settings.rule.token_bytes > 1 else 150
         options: dict[str, Any] = {"n": 4, "length": length, "seed": 1}
         if self.settings.pruned:
             options["smoothing"] = "kneser-ney"

@@ -9,9 +9,8 @@ from typing import Any, Unpack
 from duckdb import DuckDBPyRelation
 
 from luna_db.api.core import Core, PathLike, limit
-from luna_db.errors import LunaError, require_choice, require_count
+from luna_db.errors import LunaError, require_choice, require_count, require_text
 from luna_db.ingest.options import Reading, read_options
-from luna_db.model.vocabulary import require_text
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.database import Database
 from luna_db.store.failures import explained
@@ -125,7 +124,7 @@ class Statistics(Core):
         self, inputs: Any = None, *, texts: Any = None, order: int = 8, **reading: Unpack[Reading]
     ) -> DuckDBPyRelation:
         """`text, longest_match, seen_share, doc_id, passage` for each document of `inputs`, `texts` or the holdout."""
-        from luna_db.model.overlap import overlap
+        from luna_db.audit.overlap import overlap
 
         self.settings.require_text("overlap")
         require_count("--order", order, 1, LONGEST_WINDOW)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from luna_db.ingest.encode import Encoded
+from luna_db.tokens.encoding import Encoded
 
 # Small groups of documents keep the arrays in the cache.
 _GROUP = 512

@@ -7,12 +7,12 @@ would be simpler, but would leave the text of removed documents in its free bloc
 import re
 
 from luna_db.store.engine import CATALOG
-from luna_db.store.format import read_habits
+from luna_db.store.format import read_habits, write_habits, write_settings
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
 
 _OUR_NAMES = re.compile(
-    r"labels|cells|settings|habits|sources|published|edges|orders|positions|spans|types|long_counts|(counts|repeats)_\d+"
+    r"labels|cells|settings|habits|sources|published|edges|orders|positions|spans|suffixes|types|long_counts|(counts|repeats)_\d+"
 )
 
 
@@ -25,12 +25,7 @@ def _is_ours(session: Session, schema: str, name: str) -> bool:
 def carry_definitions(session: Session, old: str) -> set[str]:
     """Returns the names of the user's views and macros."""
     session.run(f"COPY FROM DATABASE {old} TO {CATALOG} (SCHEMA)")
-    theirs = set()
-    for kind, name, ours in session.rows(statement("build/definitions", catalog=old), [old]):
-        if ours:
-            session.run(f"DROP {kind} {CATALOG}.main.{identifier(name)}")
-        else:
-            theirs.add(name)
+    theirs = _drop_published(session, old)
     views = "SELECT view_name FROM duckdb_views() WHERE database_name = ? AND schema_name = '_luna'"
     for (name,) in session.rows(views, [CATALOG]):
         if _is_ours(session, "_luna", name):
@@ -38,6 +33,27 @@ def carry_definitions(session: Session, old: str) -> set[str]:
     for schema, name in _tables(session, CATALOG):
         if _is_ours(session, schema, name):
             session.run(f"DROP TABLE {schema}.{name}")
+    return theirs
+
+
+def carry_whole(session: Session, old: str) -> set[str]:
+    """Copy the tables too, and write today's settings. Returns the names of the user's views and macros."""
+    session.run(f"COPY FROM DATABASE {old} TO {CATALOG}")
+    session.run("DROP VIEW _luna.labels; DROP VIEW _luna.cells; DROP TABLE _luna.published")
+    session.run("DROP TABLE _luna.settings; DROP TABLE IF EXISTS _luna.habits")
+    [totals] = session.rows(f"SELECT last_doc_id, documents, holdout_documents FROM {old}._luna.settings")
+    write_settings(session.connection, session.settings, *totals)
+    write_habits(session.connection, read_habits(session.connection, old))
+    return _drop_published(session, old)
+
+
+def _drop_published(session: Session, old: str) -> set[str]:
+    theirs = set()
+    for kind, name, ours in session.rows(statement("build/definitions", catalog=old), [old]):
+        if ours:
+            session.run(f"DROP {kind} {CATALOG}.main.{identifier(name)}")
+        else:
+            theirs.add(name)
     return theirs
 
 

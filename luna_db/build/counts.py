@@ -15,6 +15,7 @@ import pyarrow as pa
 from luna_db.build.keys import Keys
 from luna_db.build.places import places
 from luna_db.build.runs import create_tables, measure_runs
+from luna_db.build.suffixes import LEAST_DEPTH, Suffixes
 from luna_db.store.jobs import Job, Jobs, query
 from luna_db.store.session import Session
 from luna_db.store.statements import id_columns, numbered, statement
@@ -40,15 +41,22 @@ class _Windows:
     tallied: bool
 
 
-def write_counts(jobs: Jobs, positions: int, types: int, folder: Path) -> None:
-    orders, blanks = jobs.settings.orders, places(jobs.settings)
-    keys = Keys(orders[-1], types)
+def write_counts(jobs: Jobs, positions: int, types: int, folder: Path, suffixes: Suffixes | None = None) -> None:
+    """For `suffixes`, each window carries its position through the sort."""
+    keys = Keys(max(jobs.settings.order, LEAST_DEPTH if suffixes else 1), types)
+    tallied, blanks = keys.bits <= TALLY_BITS and not suffixes, places(jobs.settings)
+    slid = windows_statement(keys, blanks["text"], with_slots=bool(suffixes))
+    slid = statement("build/tally", windows=slid) if tallied else slid
+    windows = _Windows(keys, slid, positions, f"SELECT rowid, id FROM {blanks['text']}positions", tallied)
+    _count(jobs, windows, folder, [partial(suffixes.take, keys)] if suffixes else [])
+
+
+def windows_statement(keys: Keys, schema: str, *, with_slots: bool) -> str:
+    orders = range(1, keys.order + 1)
     ahead = "".join(f", lead(id, {n - 1}, 0) OVER () AS next_{n}" for n in orders[1:])
     stopped = ", ".join(f"next_{n}{f' * (w{n - 1} <> 0)::INTEGER' * (n > 2)} AS w{n}" for n in orders)
-    slid = statement("build/windows", order=orders[-1], ahead=ahead, stopped=stopped, keys=keys.packed(), **blanks)
-    if tallied := keys.bits <= TALLY_BITS:
-        slid = statement("build/tally", windows=slid)
-    _count(jobs, _Windows(keys, slid, positions, f"SELECT rowid, id FROM {blanks['text']}positions", tallied), folder)
+    packed = keys.packed() + ", slot::UINTEGER AS slot" * with_slots
+    return statement("build/windows", order=keys.order, ahead=ahead, stopped=stopped, keys=packed, text=schema)
 
 
 def rewrite_counts(jobs: Jobs, counts: str, types: int, folder: Path) -> None:
@@ -65,20 +73,20 @@ def rewrite_counts(jobs: Jobs, counts: str, types: int, folder: Path) -> None:
     [(rows,)] = jobs.run("Sorting", f"CREATE TABLE memory.packed AS {packed}")
     some = "FROM memory.packed WHERE rowid >= $start AND rowid < $stop"
     firsts = f"SELECT rowid, w1 AS id FROM (SELECT rowid, {keys.unpacked(1)} FROM memory.packed)"
-    _count(jobs, _Windows(keys, some, rows, firsts, tallied=True), folder)
+    _count(jobs, _Windows(keys, some, rows, firsts, tallied=True), folder, [])
     jobs.run("Sorting", "DROP TABLE memory.packed")
 
 
-def _count(jobs: Jobs, windows: _Windows, folder: Path) -> None:
+def _count(jobs: Jobs, windows: _Windows, folder: Path, beside: list[Job[None]]) -> None:
     create_tables(jobs)
     for sort_a_part in _parts(jobs, windows, folder):
         jobs.each("Sorting", [sort_a_part])
-        measure_runs(jobs, windows.keys, tallied=windows.tallied)
+        measure_runs(jobs, windows.keys, beside, tallied=windows.tallied)
 
 
 def _parts(jobs: Jobs, windows: _Windows, folder: Path) -> Iterator[Job[object]]:
     """For each part, a job that sorts its windows."""
-    narrow, some = windows.keys.bits <= TALLY_BITS, windows.query
+    narrow, some = windows.tallied and windows.keys.bits <= TALLY_BITS, windows.query
     size = min(SLID_ROWS * (4 if narrow else 1), jobs.room // (60 * jobs.threads))
     slices = [range(windows.rows)[start : start + size] for start in range(0, windows.rows, size)]
     spans = [{"start": rows.start, "stop": rows.stop} for rows in slices]
@@ -99,7 +107,7 @@ def _parts(jobs: Jobs, windows: _Windows, folder: Path) -> Iterator[Job[object]]
 def _bounds(jobs: Jobs, windows: _Windows, slices: list[range]) -> list[int]:
     """The `k1` at which each part but the first begins."""
     keys = windows.keys
-    distinct = sum(min(len(rows), (keys.types + 1) ** keys.order) for rows in slices)
+    distinct = sum(min(len(rows), (keys.types + 1) ** keys.order) if windows.tallied else len(rows) for rows in slices)
     parts = -(-distinct * (SORT_BYTES + keys.bits // 4) // jobs.room)
     if parts <= 1:
         return []

@@ -8,7 +8,9 @@ from luna_db.build.counts import write_counts
 from luna_db.build.kept import Kept
 from luna_db.build.positions import Positions, slice_bytes
 from luna_db.build.receipt import Receipt
+from luna_db.build.suffixes import MOST_POSITIONS, Suffixes
 from luna_db.build.summary import summarise
+from luna_db.errors import LunaError
 from luna_db.ingest.documents import numbered, slices
 from luna_db.ingest.metadata import Metadata
 from luna_db.ingest.reader import Reader
@@ -56,7 +58,11 @@ def derive(
     rows = positions.write(documents)
     if written.done():
         written.result()  # a column that does not fit need not wait for the counting
-    write_counts(jobs, rows, session.value("SELECT count(*) FROM memory.dictionary"), folder)
+    if jobs.settings.index and rows > MOST_POSITIONS:
+        raise LunaError(f"an index holds up to {MOST_POSITIONS:,} tokens, and this corpus has more. Add --no-index.")
+    suffixes = Suffixes(rows, folder, jobs.room) if jobs.settings.index else None
+    write_counts(jobs, rows, session.value("SELECT count(*) FROM memory.dictionary"), folder, suffixes)
+    indexing = [jobs.start(suffixes.write)] if suffixes else []
 
     hints: list[str] = []
 
@@ -65,5 +71,6 @@ def derive(
         hints.extend(finishing.finish(worker, kept.users_definitions if kept else set()))
 
     summarise(jobs, rows, then=finish)
+    jobs.finish("Indexing", indexing)
     places.release(session, folder)
     return finishing.receipt(session, accounts, hints)

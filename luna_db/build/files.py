@@ -12,19 +12,21 @@ from typing import Any
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from luna_db.build.carry import carry_contents
+from luna_db.build import finishing
+from luna_db.build.carry import carry_contents, carry_whole
 from luna_db.build.derive import derive
 from luna_db.build.kept import Kept
 from luna_db.build.receipt import Receipt
 from luna_db.errors import LunaError
 from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader
+from luna_db.rule import Rule
 from luna_db.settings import Settings
 from luna_db.store import engine
 from luna_db.store.conditions import doomed
 from luna_db.store.database import Database
 from luna_db.store.engine import CATALOG, Resources
-from luna_db.store.format import read_habits, read_settings
+from luna_db.store.format import format_version, read_habits, read_settings
 from luna_db.store.jobs import Jobs, Progress
 from luna_db.store.session import Session
 from luna_db.store.text_order import TextOrder
@@ -78,8 +80,7 @@ def build_on_spark(
 
 def add(path: Path, reader: Reader, work: Work, *, allow_duplicates: bool) -> Receipt:
     with _Draft.of(path, work) as draft:
-        settings = draft.hold_old()
-        settings.require_text("add")
+        settings = draft.hold_for_deriving("add")
         reader.options = replace(
             reader.options,
             earlier_texts=read_habits(draft.connection, OLD).text_columns,
@@ -90,8 +91,7 @@ def add(path: Path, reader: Reader, work: Work, *, allow_duplicates: bool) -> Re
 
 def remove(path: Path, where: str, work: Work, *, include_holdout: bool) -> Receipt:
     with _Draft.of(path, work) as draft:
-        settings = draft.hold_old()
-        settings.require_text("remove")
+        settings = draft.hold_for_deriving("remove")
         with closing(draft.connection.cursor().execute(f"USE {OLD}")) as connection:
             old = Session(connection, settings)
             old.run(
@@ -105,6 +105,16 @@ def remove(path: Path, where: str, work: Work, *, include_holdout: bool) -> Rece
             fate = "were removed too" if include_holdout else "stay, because of --no-include-holdout"
             receipt.hints.append(f"the held-out documents that match ({held_out:,}) {fate}.")
         return receipt
+
+
+def upgrade(path: Path, work: Work, *, index: bool | None, retokenize: bool) -> Receipt:
+    with _Draft.of(path, work) as draft:
+        settings = draft.hold_old().with_index(index)
+        if retokenize:
+            settings.require_text("--retokenize")
+        if retokenize and not settings.rule.subwords:
+            settings = replace(settings, rule=replace(Rule.of(settings.unit), capitals=settings.rule.capitals))
+        return draft.copy(settings) if settings.counts_only else draft.finish(settings, None, "true")
 
 
 class _Draft:
@@ -157,6 +167,12 @@ class _Draft:
         self._old_state = self._state()
         return settings
 
+    def hold_for_deriving(self, command: str) -> Settings:
+        """The settings for the old file's successor. Format 1 had no choice of an index, so it gets the usual one."""
+        settings = self.hold_old()
+        settings.require_text(command)
+        return settings.with_index(None) if format_version(self.connection, OLD) == 1 else settings
+
     def _state(self) -> object:
         if not self._path.exists():
             return None
@@ -188,6 +204,15 @@ class _Draft:
                 jobs.each("Copying your own tables", [lambda worker: carry_contents(worker, OLD)])
             jobs.run("Saving", f"CHECKPOINT {CATALOG}")
         session.run(f"USE memory; DETACH {CATALOG}")
+        return self.install(file, receipt)
+
+    def copy(self, settings: Settings) -> Receipt:
+        """With no text to derive from, the tables stay as they are."""
+        engine.create(self.connection, file := self._folder / "draft.duckdb")
+        session = Session(self.connection, settings)
+        hints = finishing.finish(session, carry_whole(session, OLD))
+        receipt = finishing.receipt(session, [], hints)
+        session.run(f"CHECKPOINT {CATALOG}; USE memory; DETACH {CATALOG}")
         return self.install(file, receipt)
 
     def install(self, file: Path, receipt: Receipt) -> Receipt:

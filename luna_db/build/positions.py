@@ -5,26 +5,24 @@ Ids follow the order of the tokens' text, which is known only after the last doc
 of documents is numbered on its own and parked on disk, then renumbered as it is written.
 """
 
-import io
 from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from luna_db.build.bags import Bags
+from luna_db.build.parking import Parked
 from luna_db.build.places import places
-from luna_db.ingest.encode import encode
 from luna_db.settings import BOUNDARY
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
 from luna_db.store.statements import statement
+from luna_db.tokens.tokenizer import tokenizer_of
 
 SLICE_BYTES = 8_000_000
 _ROW_GROUP = 122_880
@@ -41,27 +39,11 @@ def slice_bytes(session: Session, jobs: Jobs) -> int:
 
 
 @dataclass(frozen=True)
-class _Slice:
+class _Slice(Parked):
     number: int
-    folder: Path
     documents: int
     # Its rows in `positions`: the tokens, and the boundary that opens each document.
     rows: int
-
-    def park(self, **arrays: NDArray[Any]) -> None:
-        for name, array in arrays.items():
-            # Written by numpy itself, a full disk would be an error that does not say so.
-            np.save(saved := io.BytesIO(), array)
-            self._file(name).write_bytes(saved.getbuffer())
-
-    def read(self, name: str, *, again: bool = False) -> NDArray[Any]:
-        array: NDArray[Any] = np.load(self._file(name))
-        if not again:
-            self._file(name).unlink()
-        return array
-
-    def _file(self, name: str) -> Path:
-        return self.folder / f"{self.number}.{name}.npy"
 
 
 class Positions:
@@ -109,14 +91,14 @@ class Positions:
 def _park(documents: pa.Table, number: int, folder: Path, session: Session) -> _Slice:
     if session.settings.holdout:
         documents = session.arrow("FROM new_documents WHERE NOT _luna_held_out(text)", new_documents=documents)
-    encoded = encode(session, documents["text"].combine_chunks())
+    encoded = tokenizer_of(session).encode(documents["text"].combine_chunks())
     types, bags = len(encoded.tokens), Bags.of(encoded)
     holding = np.bincount(bags.codes, minlength=types)
     tokens = pa.table({"code": np.arange(types), "token": encoded.tokens, "documents": holding})
     session.run("INSERT INTO memory.slice_tokens SELECT ?, * FROM new_tokens", [number], new_tokens=tokens)
     # One more code than the slice has types stands for the start of a document.
     stream = np.insert(encoded.codes.astype(np.min_scalar_type(types), copy=False), encoded.offsets[:-1], types)
-    part = _Slice(number, folder, len(documents), len(stream))
+    part = _Slice(folder, str(number), number, len(documents), len(stream))
     lengths = np.diff(encoded.offsets).astype(np.int64)
     part.park(stream=stream, doc_ids=documents["doc_id"].to_numpy(), lengths=lengths, **vars(bags))
     return part

@@ -10,7 +10,7 @@ from functools import partial
 from luna_db.build.keys import Keys
 from luna_db.build.places import places
 from luna_db.settings import Settings
-from luna_db.store.jobs import Jobs
+from luna_db.store.jobs import Job, Jobs
 from luna_db.store.session import Session
 from luna_db.store.statements import id_columns, numbered, statement
 
@@ -29,7 +29,7 @@ def count_table(table: str, orders: range) -> str:
 def _tables(settings: Settings) -> dict[str, range]:
     """Each table's orders. A short one has its own, which is far smaller and so quicker to scan."""
     whole = places(settings)["whole"]
-    shared = settings.orders[2 if settings.spaced else 5 :]
+    shared = settings.orders[2 if settings.rule.token_bytes > 1 else 5 :]
     tables = {f"{whole}long_counts": shared} if len(shared) > 1 else {}
     alone = [n for n in settings.orders if not (tables and n in shared)]
     return tables | {f"{whole}counts_{n}": range(n, n + 1) for n in alone}
@@ -44,13 +44,13 @@ def create_tables(jobs: Jobs) -> None:
     jobs.run("Sliding the window", "".join(statements))
 
 
-def measure_runs(jobs: Jobs, keys: Keys, *, tallied: bool) -> None:
+def measure_runs(jobs: Jobs, keys: Keys, beside: list[Job[None]], *, tallied: bool) -> None:
     """A streaming window uses one core, so each core takes a stretch of the rows. They commit in turn."""
     inserts = [_insert(table, orders, keys, tallied) for table, orders in _tables(jobs.settings).items()]
     stretches: list[Future[None]] = []
     for span in _spans(jobs, keys):
         stretches.append(jobs.start(partial(_write, inserts, span, stretches[-1:])))
-    jobs.finish("Counting n-grams", stretches)
+    jobs.finish("Counting n-grams", [*stretches, *map(jobs.start, beside)])
     jobs.run("Counting n-grams", "DROP TABLE memory.sorted")
 
 

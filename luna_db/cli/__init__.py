@@ -11,21 +11,25 @@ from typing import NoReturn
 
 
 class _NoPandas:
-    """Arrow imports pandas if it can, which costs a quarter of a second. Only Spark uses it."""
+    """Arrow imports pandas if it can, which costs a quarter of a second. Whoever else asks for it gets it."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name == "pandas":
-            raise ModuleNotFoundError(name=name)
+            caller = sys._getframe(1)
+            while caller.f_code.co_filename.startswith("<frozen importlib") and caller.f_back:
+                caller = caller.f_back
+            # A compiled module has no frame of its own, so Arrow's import seems to come from whoever called Arrow.
+            if "pyspark" not in sys.modules and caller.f_globals.get("__name__", "").startswith(("luna_db", "pyarrow")):
+                raise ModuleNotFoundError(name=name)
 
 
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    if not any(argument.startswith("--spark") for argument in sys.argv):
-        sys.meta_path.insert(0, _NoPandas())
-    # numpy's matrix threads would spin on a core at start-up, and nothing here multiplies matrices.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.meta_path.insert(0, _NoPandas())
+    # numpy's idle matrix threads would spin on a core at start-up. This makes them sleep at once, and keeps them all.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Imports and readers make millions of small objects and no cycles, so looking often is wasted time.
     gc.set_threshold(1_000_000)
     try:

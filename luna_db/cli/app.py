@@ -17,7 +17,7 @@ from luna_db.version import VERSION
 
 # Each family's commands, and the modules that hold them.
 COMMANDS = {
-    "Make a database": {"demo": "demo", **dict.fromkeys(["build", "add", "remove"], "change")},
+    "Make a database": {"demo": "demo", **dict.fromkeys(["build", "add", "remove", "upgrade"], "change")},
     "Ask it": dict.fromkeys(["info", "count", "next", "top", "find", "sql"], "ask"),
     "Analyse it": dict.fromkeys(["collocations", "keywords", "tfidf", "search", "similar", "overlap"], "analyse"),
     "Use it as a language model": {

@@ -74,7 +74,7 @@ def count(
 def _hint_at_other_readings(corpus: Corpus, phrase: str) -> None:
     if "*" in phrase and phrase.strip("* "):
         say(f'hint: count reads * as a star. For wildcards, use: luna top DB --pattern "{visible(phrase)}"')
-    elif sys.stderr.isatty() and corpus.settings.spaced:
+    elif sys.stderr.isatty() and corpus.settings.rule.spaced:
         if forms := other_forms(corpus, phrase):
             say(f"hint: {phrase} also occurs as {forms}")
         elif corpus.count(phrase).fetchall()[0][1] == 0:

@@ -11,8 +11,11 @@ from luna_db.corpus import Corpus
 from luna_db.display import plural
 from luna_db.errors import LunaError
 from luna_db.ingest.options import Reading
-from luna_db.settings import UNITS
+from luna_db.rule import UNITS
 
+Index = Annotated[
+    bool | None, Option(help="Whether to store the index of long phrases. Default: yes, but not for char and byte.")
+]
 Metadata = Annotated[
     str | None, Option(metavar="FILE", help="A table with a row for each file, whose columns join its documents.")
 ]
@@ -24,13 +27,21 @@ def build(
     inputs: shared.Inputs,
     metadata: Metadata = None,
     unit: Annotated[
-        str, Option(help="What a token is: word, whitespace, char or byte.", autocompletion=shared.one_of(UNITS))
+        str,
+        Option(
+            help="What a token is: word, whitespace, char, byte, or a model's subwords: hf:NAME or a tokenizer.json.",
+            autocompletion=shared.one_of(UNITS),
+        ),
     ] = "word",
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="Whose rules of letter case apply. Only tr and az differ.")
+    ] = None,
     order: Annotated[int, Option(help="The longest stored n-gram, from 1 to 10.")] = 5,
     lowercase: Annotated[bool, Option("--lowercase", help="Count every token in lower case.")] = False,
     holdout: Annotated[float, Option(help="A share of the documents to set aside for evaluate, such as 0.1.")] = 0.0,
     min_count: Annotated[int, Option(help="Drop n-grams above order 1 that are seen fewer times.")] = 1,
     counts_only: Annotated[bool, Option("--counts-only", help="Leave out the documents and their positions.")] = False,
+    index: Index = None,
     spark: Annotated[str | None, Option(metavar="MASTER", help="Count on Spark, such as spark://host:7077.")] = None,
     work_dir: Annotated[
         str | None, Option(metavar="DIR", help="For --spark: a folder that every machine mounts.")
@@ -50,6 +61,8 @@ def build(
             inputs,
             metadata=metadata,
             unit=unit,
+            language=language,
+            index=index,
             order=order,
             lowercase=lowercase,
             holdout=holdout,
@@ -115,3 +128,21 @@ def remove(
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
         receipt = corpus.remove(where, include_holdout=include_holdout, progress=report)
     show_receipt(f"Updated {db}", receipt)
+
+
+def upgrade(
+    db: shared.Db,
+    index: Index = None,
+    retokenize: Annotated[
+        bool, Option("--retokenize", help="Cut the text by today's rule. Counts may change.")
+    ] = False,
+    memory: shared.Memory = None,
+    threads: shared.Threads = None,
+) -> None:
+    """Store a database in today's format, with an index.
+
+    Example: luna upgrade stories.duckdb
+    """
+    with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
+        receipt = corpus.upgrade(index=index, retokenize=retokenize, progress=report)
+    show_receipt(f"Upgraded {db}", receipt)

@@ -54,7 +54,7 @@ def _stories(db: Path, sample: Corpus) -> Corpus:
         corpus = Corpus.open(db)
     except LunaError as error:
         raise LunaError(f"{error} For the demo, choose another name: luna demo OTHER.duckdb") from error
-    if corpus.settings == Settings() and corpus.sql(_DOCUMENTS).fetchall() == texts:
+    if corpus.settings.with_index(None) == Settings().with_index(None) and corpus.sql(_DOCUMENTS).fetchall() == texts:
         return corpus
     corpus.close()
     raise LunaError(f"{db} holds a corpus of your own, and was left alone. Choose another name: luna demo OTHER.duckdb")

@@ -92,7 +92,7 @@ def score(
 
 def _hint_at_unknown_tokens(corpus: Corpus, rows: list[tuple[str, float, int, int, float]]) -> None:
     with_unknown = [row[1:4] for row in set(rows) if row[3]]
-    advice = " A build with --unit char can tell them apart." if corpus.settings.spaced else ""
+    advice = " A build with --unit char can tell them apart." if corpus.settings.rule.spaced else ""
     if any(alike > 1 and figures[0] > float("-inf") for figures, alike in Counter(with_unknown).items()):
         say(f"hint: texts that differ only in unknown tokens score the same, so the comparison says nothing.{advice}")
     elif len(rows) > 1 and with_unknown:
@@ -131,7 +131,7 @@ def evaluate(
             )
         show_inputs(corpus.accounts)
         out.show(answer)
-        free = ["spacing"] * corpus.settings.spaced + ["letter case"] * corpus.settings.lowercase
+        free = ["spacing"] * corpus.settings.rule.spaced + ["letter case"] * corpus.settings.lowercase
         if free:
             say(f"hint: this model does not predict {' or '.join(free)}, which bits_per_byte therefore leaves out.")
 

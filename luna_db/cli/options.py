@@ -12,7 +12,7 @@ from luna_db import display
 from luna_db.cli.output import Format, Output
 from luna_db.corpus import Corpus
 from luna_db.ingest.options import COLUMN_TYPES, FORMATS, ReadOptions
-from luna_db.model.smoothing import SMOOTHERS
+from luna_db.lm.ngram.smoothing import SMOOTHERS
 
 # How a table prints a NULL token.
 END = {"token": display.END}

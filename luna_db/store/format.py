@@ -7,6 +7,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from luna_db.errors import LunaError
+from luna_db.rule import Rule
 from luna_db.settings import Settings
 from luna_db.store.statements import identifier, statement
 from luna_db.version import VERSION
@@ -33,11 +34,18 @@ def write_habits(connection: DuckDBPyConnection, habits: Habits) -> None:
     connection.execute(statement("build/habits"), vars(habits) | spellings)
 
 
+def format_version(connection: DuckDBPyConnection, catalog: str | None = None) -> int:
+    return int(connection.execute(f"SELECT format_version FROM {_schema(catalog)}.settings").fetchall()[0][0])
+
+
+def _schema(catalog: str | None) -> str:
+    return f"{identifier(catalog)}._luna" if catalog else "_luna"
+
+
 def read_habits(connection: DuckDBPyConnection, catalog: str | None = None) -> Habits:
-    schema = f"{catalog}._luna" if catalog else "_luna"
-    if connection.execute(f"SELECT format_version FROM {schema}.settings").fetchall() == [(1,)]:
+    if format_version(connection, catalog) == 1:
         return Habits()
-    return Habits(*connection.execute(f"FROM {schema}.habits").fetchall()[0])
+    return Habits(*connection.execute(f"FROM {_schema(catalog)}.habits").fetchall()[0])
 
 
 def write_settings(
@@ -57,14 +65,15 @@ def write_settings(
             "holdout_documents": held_out,
             "min_count": int(settings.min_count),
             "counts_only": bool(settings.counts_only),
+            "indexed": settings.index,
+            "rule": settings.rule.to_json(),
         },
     )
 
 
 def read_settings(connection: DuckDBPyConnection, path: Path, catalog: str | None = None) -> Settings:
-    prefix = f"{identifier(catalog)}." if catalog else ""
     try:
-        cursor = connection.execute(f"FROM {prefix}_luna.settings")
+        cursor = connection.execute(f"FROM {_schema(catalog)}.settings")
     except (duckdb.CatalogException, duckdb.BinderException) as error:
         raise LunaError(
             f"{path} is a DuckDB database, but not one of luna's. Choose another name, and build with: "
@@ -75,9 +84,10 @@ def read_settings(connection: DuckDBPyConnection, path: Path, catalog: str | Non
         (values,) = cursor.fetchall()
         row = dict(zip(columns, values, strict=True))
         if row["format_version"] <= FORMAT_VERSION:
-            return Settings(
-                *(row[name] for name in ("unit", "ngram_order", "lowercase", "holdout", "min_count", "counts_only"))
-            )
+            old = row["format_version"] == 1
+            chosen = {name: row[name] for name in ("unit", "lowercase", "holdout", "min_count", "counts_only")}
+            rule = Rule.of(row["unit"], format_1=True) if old else Rule.from_json(row["rule"])
+            return Settings(order=row["ngram_order"], index=not old and row["indexed"], rule=rule, **chosen)
     except (ValueError, KeyError, TypeError, LunaError) as error:
         raise LunaError(f"{path} is damaged: its settings are unreadable. Restore it from a copy.") from error
     raise LunaError(

@@ -1,29 +1,35 @@
-"""Define the macros in `sql/macros/`: stored in a new file, or temporary on one connection.
+"""Define the macros of `sql/macros/` and `sql/internal/`: stored in a new file, or temporary on one connection.
 
 Python always runs the temporary copies, so a fix in the package reaches old and read-only files. They have
 private names, so that they neither hide a macro that the user made nor are changed by one.
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache, cached_property
 from graphlib import TopologicalSorter
+from itertools import count
 
 from duckdb import DuckDBPyConnection
 
 from luna_db import bundle
+from luna_db.rule import SPACE, Rule
 from luna_db.settings import Settings
 from luna_db.store.engine import CATALOG
 from luna_db.store.statements import header, id_columns, identifier, literal, numbered, statement
 
-# Python's `str.isspace`, as the inside of a character class.
-_SPACE = r"\pZ\t-\r\x1c-\x1f\x85"
 _OWN = "_luna_own_"
+_functions = count()
 
 
 @cache
-def _files() -> frozenset[str]:
-    """A macro that differs between kinds of corpus has a file for each, as in `_luna_split.word.sql`."""
-    return frozenset(path.stem for path in (bundle.SQL / "macros").glob("*.sql"))
+def _files() -> dict[str, str]:
+    """A macro that differs between kinds of corpus has a file for each, as in `_luna_split.bytes.sql`."""
+    return {
+        path.stem: f"{folder}/{path.stem}"
+        for folder in ("macros", "internal")
+        for path in (bundle.SQL / folder).glob("*.sql")
+    }
 
 
 @cache
@@ -31,40 +37,67 @@ def names() -> frozenset[str]:
     return frozenset(file.split(".")[0] for file in _files())
 
 
-@cache
 def definition(name: str, settings: Settings) -> str:
-    kinds = [settings.unit, "spaced" if settings.spaced else "unspaced", *["lossy"] * settings.lossy]
-    file = next((f"{name}.{kind}" for kind in kinds if f"{name}.{kind}" in _files()), name)
-    return statement(
-        f"macros/{file}",
-        order=settings.order,
-        answered=settings.answered_order,
-        least_known=settings.min_count if settings.lossy else 1,
-        least_pair=max(settings.min_count if settings.lossy else 1, 2),
-        holdout=float(settings.holdout),
-        fold="lower" if settings.lowercase else "",
-        straight="_luna_straight" if settings.unit == "word" else "",
-        space=_SPACE,
-        spaced=str(settings.spaced).lower(),
-        far_followers="_luna_traced_followers" if settings.spaced else "_luna_read_followers",
-        seed_widths=[1, 2, 3, 4, 8] if settings.spaced else [1, 2, 3, 4, 8, 16, 32],
-        between_tokens="' '" if settings.spaced else "''",
-        first_ids=id_columns(settings.answered_order),
-        after_first=numbered("w#", range(2, settings.answered_order + 2)),
-        context_ids=numbered("coalesce(max(id) FILTER (place = #), -2) AS c#", settings.orders),
-        context_columns=numbered("c#", settings.orders),
-    )
+    kinds = {"bytes": settings.rule.in_bytes, "subwords": settings.rule.subwords, "lossy": settings.lossy}
+    file = next((f"{name}.{kind}" for kind, holds in kinds.items() if holds and f"{name}.{kind}" in _files()), name)
+    return statement(_files()[file], **_blanks(settings))
 
 
 @cache
-def _public_call() -> re.Pattern[str]:
-    """A call of a public macro, in group 1, or else a comment or something in quotes."""
-    public = "|".join(sorted(name for name in names() if not name.startswith("_")))
-    return re.compile(rf"""--.*|'[^']*'|"[^"]*"|\b({public})\(""")
+def _blanks(settings: Settings) -> dict[str, object]:
+    return _rule_blanks(settings.rule, settings.lowercase) | {
+        "order": settings.order,
+        "answered": settings.answered_order,
+        "least_known": settings.min_count if settings.lossy else 1,
+        "least_pair": max(settings.min_count if settings.lossy else 1, 2),
+        "holdout": float(settings.holdout),
+        "first_ids": id_columns(settings.answered_order),
+        "after_first": numbered("w#", range(2, settings.answered_order + 2)),
+        "context_ids": numbered("coalesce(max(id) FILTER (place = #), -2) AS c#", settings.orders),
+        "context_columns": numbered("c#", settings.orders),
+    }
+
+
+def _rule_blanks(rule: Rule, lowercase: bool) -> dict[str, object]:
+    """The steps of a rule, mostly as calls that are chained onto a text."""
+
+    def replaced(pairs: Iterable[tuple[str, str]]) -> str:
+        return "".join(f".replace({literal(old)}, {literal(new)})" for old, new in pairs)
+
+    def substituted(pattern: str, new: str) -> str:
+        return f".regexp_replace({literal(pattern)}, '{new}', 'g')" * bool(pattern)
+
+    lower = replaced(rule.capitals) + ".lower()"
+    # A subword tokeniser marks the space before a word with one of these.
+    marks = "Ġ▁"
+    elided = "token" + substituted(rule.elision, r"\1 \2")
+    return {
+        "space": SPACE,
+        "lower": lower,
+        "fold": lower * lowercase,
+        "lower_token": f".replace('Ġ', ' '){lower}.replace(' ', 'Ġ')" if rule.subwords else lower,
+        "letters": substituted(f"[{rule.dropped}]" * bool(rule.dropped), "") + replaced(rule.letters),
+        "whole": f"regexp_full_match(plain, {literal(rule.whole)})" if rule.whole else "false",
+        "alone": substituted(rule.alone, r" \0 "),
+        "pattern": literal(rule.pattern),
+        "elision": f".list_transform(lambda token: {elided}.string_split(' ')).flatten()" * bool(rule.elision),
+        "in_bytes": str(rule.in_bytes).lower(),
+        "placeless": literal(f"[{SPACE}{rule.placeless}]" if rule.spaced else "^$"),
+        "clinging": literal(r"^[\x{FE00}-\x{FE0F}\x{E0020}-\x{E01EF}]*" * bool(rule.placeless)),
+        "between": rule.between,
+        "unmarked": f".ltrim('{marks}')" * bool(rule.subwords),
+        "words": "regexp_extract_all(listing, '\\S+')" if rule.subwords else "_luna_split(listing)",
+    }
+
+
+@cache
+def _call() -> re.Pattern[str]:
+    """A call of a macro, in group 1, or else a comment or something in quotes."""
+    return re.compile(rf"""--.*|'[^']*'|"[^"]*"|\b({"|".join(sorted(names()))})\(""")
 
 
 def _privately(text: str) -> str:
-    return _public_call().sub(lambda found: _OWN + found[0] if found[1] else found[0], text)
+    return _call().sub(lambda found: _OWN + found[0] if found[1] else found[0], text)
 
 
 def _called(query: str) -> list[str]:
@@ -83,19 +116,20 @@ class Macros:
         """Define what a query of the package calls, and return the query to run."""
         query = _privately(query)
         for name in _called(query):
-            self._define(name)
+            if name.startswith(_OWN):
+                self._define(name)
         return query
 
     def provide_for_user(self, query: str) -> None:
         """Define what a user's query calls, under the usual names, unless the user has macros of those names."""
         for name in re.findall(r'\b(?:macro|function)\s[\w\s."]*?(\w+)"?\s*\(', query.lower()):
-            if name in names() and not name.startswith("_"):
+            if name in names():
                 self._theirs.add(name)
                 if name in self._defined:
                     self._defined.remove(name)
                     self._connection.execute(f"DROP {_kind(definition(name, self._settings))} temp.{name}")
         for name in _called(query):
-            if name.startswith("_") or name not in self._theirs:
+            if name not in self._theirs:
                 self._define(name)
 
     @cached_property
@@ -104,9 +138,22 @@ class Macros:
         made = self._connection.execute(statement("build/definitions", catalog=identifier(catalog)), [catalog])
         return {name for kind, name, ours in made.fetchall() if kind != "VIEW" and not ours}
 
+    @cached_property
+    def _subword_function(self) -> str:
+        """Python lends its tokeniser to SQL. An engine's connections share their functions, so each has a name."""
+        model, name = self._settings.rule.model, f"_luna_subwords_{next(_functions)}"
+
+        def split(plain: str) -> list[str]:
+            return list(map(model.id_to_token, model.encode(plain, add_special_tokens=False).ids))
+
+        self._connection.create_function(name, split)
+        return name
+
     def _define(self, name: str) -> None:
         if name not in self._defined:
             body = self.provide(_body(name.removeprefix(_OWN), self._settings))
+            if name.endswith("_luna_split") and self._settings.rule.subwords:
+                body = f"plain) AS {self._subword_function}(plain)"
             self._connection.execute(f"CREATE OR REPLACE TEMP MACRO {name}({body}")
             self._defined.add(name)
 

@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
@@ -75,7 +76,7 @@ class Session:
     def relation(self, query: str, values: Values = None) -> DuckDBPyRelation:
         return self.connection.sql(self.macros.provide(query), params=values)
 
-    def texts(self, columns: str, table: str) -> Iterator[Any]:
+    def texts(self, columns: str, table: str, test: str = "true") -> Iterator[Any]:
         """Stream some columns of a table of documents as Arrow tables, each small however long the documents are."""
         import pyarrow as pa
 
@@ -83,10 +84,21 @@ class Session:
         # On a connection of its own, so that this one stays free while the rows stream.
         with (
             self.sibling()
-            .relation(f"SELECT {columns} FROM {table}")
+            .relation(f"SELECT {columns} FROM {table} WHERE {test}")
             .to_arrow_reader(min(max(2**28 // longest, 1), 2048)) as batches
         ):
             yield from map(pa.table, batches)
+
+    def gathered(self, types: Mapping[str, str], parts: Iterator[Sequence[Sequence[object]]]) -> DuckDBPyRelation:
+        """`table`, for columns that come a part at a time. Several parts wait in a table that can spill."""
+        first, second = next(parts, [[]] * len(types)), next(parts, None)
+        if second is None:
+            return self.table(types, *first)
+        name = f"{self.scratch_prefix()}gathered"
+        self.run(f"CREATE TEMP TABLE {name} ({', '.join(f'{identifier(key)} {kind}' for key, kind in types.items())})")
+        for columns in chain([first, second], parts):
+            self.table(types, *columns).insert_into(name)
+        return self.owning([name], self.relation(f"FROM {name}"))
 
     def table(self, types: Mapping[str, str], *columns: Sequence[object]) -> DuckDBPyRelation:
         """Make a relation of answers that were worked out in Python."""

@@ -11,4 +11,6 @@ SELECT $format_version::INTEGER AS format_version,
        $documents::BIGINT AS documents,
        $holdout_documents::BIGINT AS holdout_documents,
        $min_count::BIGINT AS min_count,
-       $counts_only::BOOLEAN AS counts_only;
+       $counts_only::BOOLEAN AS counts_only,
+       $indexed::BOOLEAN AS indexed,
+       $rule::VARCHAR AS rule;

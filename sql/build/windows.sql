@@ -7,7 +7,7 @@ WITH slid AS (
     WHERE rowid >= $start AND rowid < $stop + ${order}
 ),
 stopped AS (
-    SELECT ${stopped}
+    SELECT slot, ${stopped}
     FROM slid
     -- Rows out of order would give wrong neighbours in silence.
     WHERE CASE WHEN drift = $start - 1 THEN slot < $stop ELSE error('positions arrived out of order') END

@@ -1,10 +1,23 @@
 -- find: One row per occurrence of a phrase, in reading order and as the document spells it: doc_id, left_context, match,
 -- right_context. * is a token or part of one, and \* a star, unless as_substring. width counts characters.
 CREATE MACRO find(phrase_text, width := 40, top := NULL, as_substring := false, ignore_case := false, condition := NULL) AS TABLE
-SELECT doc_id, right(before || left(spelled, length(spelled) - length(match)), width) AS left_context, match, left(after, width) AS right_context
-FROM (
-    SELECT *, CASE WHEN as_substring THEN spelled ELSE _luna_trimmed(spelled) END AS match
-    -- Under char and byte, a phrase's tokens are a substring.
-    FROM _luna_concordance(phrase_text, as_substring OR NOT (${spaced} OR contains(phrase_text, '*')), ignore_case, condition, top, width)
+WITH way AS (SELECT _luna_by_letters(as_substring, ignore_case AND NOT contains(phrase_text, '*')) AS by_letters),
+chosen AS (SELECT doc_id FROM _luna_chosen(condition)),
+fitting AS (
+    SELECT '' AS phrase, len(_luna_starred(phrase_text, ignore_case, 'a')) AS size, place, id, count
+    FROM _luna_fitting(phrase_text, ignore_case), way
+    WHERE NOT by_letters
+),
+earliest AS (FROM _luna_hits('fitting') SEMI JOIN chosen USING (doc_id) ORDER BY first_slot LIMIT nullif(top, 0)),
+stretches AS MATERIALIZED (
+    SELECT doc_id, opening, closing, false AS by_letters FROM _luna_stretches('earliest')
+    UNION ALL
+    SELECT doc_id, opening, closing, true
+    FROM _luna_substrings((SELECT [phrase_text] FROM way WHERE by_letters), ignore_case)
+    SEMI JOIN chosen USING (doc_id)
+    ORDER BY doc_id, opening
+    LIMIT nullif(top, 0)
 )
-ORDER BY doc_id, place;
+SELECT doc_id, before AS left_context, spelled AS match, after AS right_context
+FROM _luna_lines('stretches', (FROM way), width)
+ORDER BY doc_id, opening;

@@ -1,22 +1,22 @@
 -- phrase_counts: One row per phrase of a list and part of the corpus, zeros included: phrase, part, count, per_million.
 -- The parts are the values of the column of documents that group_by names. condition chooses documents.
 CREATE MACRO phrase_counts(phrase_list, as_substring := false, ignore_case := false, group_by := NULL, condition := NULL) AS TABLE
-SELECT asked.phrase, parts.part, coalesce(found.count, 0) AS count, coalesce(found.count, 0) * 1e6 / nullif(tokens, 0) AS per_million
-FROM unnest(phrase_list::VARCHAR[]) WITH ORDINALITY AS asked(phrase, place)
-CROSS JOIN (
-    SELECT part, sum(tokens) AS tokens FROM _luna_chosen(condition, group_by) JOIN _luna.spans USING (doc_id) GROUP BY part
-) AS parts
-LEFT JOIN (
-    SELECT phrase, part, sum(count)::BIGINT AS count
-    FROM (
-        -- Under char and byte, a phrase's tokens are a substring.
-        FROM _luna_token_counts(phrase_list, ignore_case) WHERE ${spaced} AND NOT as_substring
-        UNION ALL
-        FROM _luna_few_substrings(phrase_list, ignore_case) WHERE (as_substring OR NOT ${spaced}) AND len(phrase_list) <= 200
-        UNION ALL
-        FROM _luna_many_substrings(phrase_list, ignore_case) WHERE (as_substring OR NOT ${spaced}) AND len(phrase_list) > 200
-    )
-    JOIN _luna_chosen(condition, group_by) USING (doc_id)
-    GROUP BY ALL
-) AS found ON found.phrase = asked.phrase AND found.part IS NOT DISTINCT FROM parts.part
-ORDER BY (place, parts.part);
+WITH chosen AS MATERIALIZED (FROM _luna_chosen(condition, group_by)),
+parts AS (SELECT part, sum(tokens) AS tokens FROM chosen JOIN _luna.spans USING (doc_id) GROUP BY part),
+asked AS (FROM unnest(phrase_list::VARCHAR[]) WITH ORDINALITY AS typed(phrase, number)),
+wanted AS (
+    SELECT DISTINCT phrase, len(tokens) AS size, generate_subscripts(tokens, 1) AS place, unnest(tokens) AS token
+    FROM (SELECT phrase, _luna_split(_luna_plain(_luna_normalize(phrase), ignore_case)) AS tokens FROM asked WHERE NOT _luna_by_letters(as_substring, ignore_case))
+),
+fitting AS (SELECT phrase, size, place, id, count FROM wanted JOIN _luna.types ON _luna_caseless(types.token, ignore_case) = wanted.token),
+hits AS (
+    SELECT phrase, doc_id FROM _luna_hits('fitting') WHERE NOT _luna_by_letters(as_substring, ignore_case)
+    UNION ALL
+    SELECT phrase, doc_id FROM _luna_substrings(phrase_list::VARCHAR[], ignore_case) WHERE _luna_by_letters(as_substring, ignore_case)
+),
+found AS (SELECT phrase, part, count(*) AS times FROM hits JOIN chosen USING (doc_id) GROUP BY ALL)
+SELECT asked.phrase, parts.part, coalesce(times, 0) AS count, count * 1e6 / nullif(tokens, 0) AS per_million
+FROM asked
+CROSS JOIN parts
+LEFT JOIN found ON found.phrase = asked.phrase AND found.part IS NOT DISTINCT FROM parts.part
+ORDER BY (number, parts.part);

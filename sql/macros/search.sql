@@ -1,12 +1,25 @@
 -- search: One row per document that is like a query, nearest by cosine first: doc_id, score, text. weighting is 'tfidf'
 -- or 'count', and variant is as in tfidf. Give top := 20 rather than LIMIT 20: it spares reading the other texts.
 CREATE MACRO search(query_text, top := NULL, weighting := 'tfidf', variant := 'plain', condition := NULL) AS TABLE
-SELECT doc_id, nearest.score, text
-FROM (
-    FROM _luna_nearest(query_text, CASE WHEN weighting = 'tfidf' THEN variant ELSE weighting END)
+WITH asked AS (SELECT token, count(*) AS times FROM unnest(tokenize(query_text)) AS typed(token) GROUP BY token),
+weighed AS (
+    SELECT id, times,
+           _luna_idf(CASE weighting WHEN 'tfidf' THEN variant ELSE weighting END, documents, (SELECT count(*) FROM _luna.spans)) AS weight
+    FROM asked
+    JOIN _luna.types USING (token)
+),
+shares AS (SELECT id, times * weight * weight / sqrt(sum(pow(times * weight, 2)) OVER ()) AS share FROM weighed WHERE weight > 0),
+dots AS (SELECT doc_id, sum(share) AS dot FROM _luna.positions JOIN shares USING (id) GROUP BY doc_id),
+nearest AS (
+    -- Rounded, so that ties do not depend on thread order.
+    SELECT doc_id, round(dot / CASE WHEN weighting = 'count' THEN count_norm WHEN variant = 'plain' THEN plain_norm ELSE sklearn_norm END, 12) AS score
+    FROM dots
+    JOIN _luna.spans USING (doc_id)
     SEMI JOIN _luna_chosen(condition) USING (doc_id)
     ORDER BY score DESC, doc_id
     LIMIT nullif(top, 0)
-) AS nearest
+)
+SELECT doc_id, score, text
+FROM nearest
 JOIN (SELECT doc_id, text FROM documents) USING (doc_id)
-ORDER BY nearest.score DESC, doc_id;
+ORDER BY score DESC, doc_id;

@@ -1,17 +1,17 @@
 -- similar_words: One row per token that shares a neighbour with a word, most alike first: token, similarity. That is the
 -- cosine of their positive-PMI vectors, in which the left and the right neighbour are separate contexts.
 CREATE MACRO similar_words(word_text, min_count := 1) AS TABLE
-SELECT token, round(dot / norm, 12) AS similarity  -- rounded, so that ties do not depend on thread order
-FROM (
-    SELECT id, sum(pmi * share) AS dot, sqrt(sum(pmi * pmi)) AS norm
-    FROM _luna_contexts(NULL)
-    LEFT JOIN (
-        SELECT unnest(list(context)) AS context, unnest(list(pmi)) / sqrt(sum(pmi * pmi)) AS share
-        FROM _luna_contexts(coalesce(word_text, ''))
-        WHERE id = _luna_id(word_text)
-    ) USING (context)
-    GROUP BY id
-)
+WITH contexts AS (
+    -- A neighbour on the left has a negative number.
+    SELECT CASE WHEN side > 0 THEN w1 ELSE w2 END AS id, CASE WHEN side > 0 THEN w2 ELSE -w1 END AS context, pmi
+    FROM _luna_pairs(NULL, 1, NULL), (VALUES (1), (-1)) AS sides(side)
+    WHERE pmi > 0 AND count >= _luna_needs(1)
+),
+asked AS (SELECT _luna_id(word_text) AS id),
+own AS (SELECT context, pmi / sqrt(sum(pmi * pmi) OVER ()) AS share FROM contexts SEMI JOIN asked USING (id)),
+cosines AS (SELECT id, sum(pmi * share) / sqrt(sum(pmi * pmi)) AS cosine FROM contexts LEFT JOIN own USING (context) GROUP BY id)
+SELECT token, round(cosine, 12) AS similarity  -- rounded, so that ties do not depend on thread order
+FROM cosines
 JOIN _luna.types USING (id)
-WHERE dot > 0 AND id <> _luna_id(word_text) AND count >= min_count
+WHERE cosine > 0 AND id NOT IN (FROM asked) AND count >= min_count
 ORDER BY similarity DESC, id;

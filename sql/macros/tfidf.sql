@@ -1,17 +1,28 @@
 -- tfidf: One row per document and token in it, the most telling first: doc_id, token, count, tfidf. top is for each document.
 -- The variant 'plain' is count × ln(N / df), and 'sklearn' is what TfidfVectorizer gives.
 CREATE MACRO tfidf(doc := NULL, top := NULL, variant := 'plain', condition := NULL, no_punctuation := false, stop_words := NULL) AS TABLE
-SELECT doc_id, token, count, tfidf
-FROM (
-    FROM _luna_tfidf(doc, variant, condition, no_punctuation, stop_words) WHERE coalesce(top, 0) = 0
+WITH bags AS (
+    SELECT doc_id, id, count(*) AS count
+    FROM _luna.positions
+    SEMI JOIN (FROM _luna_chosen(condition) WHERE doc IS NULL OR doc_id = doc) USING (doc_id)
+    GROUP BY ALL
+),
+weights AS (
+    SELECT id, token, _luna_idf(variant, documents, (SELECT count(*) FROM _luna.spans)) AS weight
+    FROM _luna.types
+    WHERE NOT _luna_is_unwanted(token, no_punctuation, stop_words)
+),
+scored AS NOT MATERIALIZED (
+    SELECT doc_id, id, token, count, count * weight / CASE WHEN variant = 'sklearn' THEN sklearn_norm ELSE 1 END AS tfidf
+    FROM bags
+    JOIN weights USING (id)
+    JOIN _luna.spans USING (doc_id)
+),
+kept AS (
+    FROM scored WHERE coalesce(top, 0) = 0
     UNION ALL
-    SELECT doc_id, term.id, token, term.count, -term.rank
-    FROM (
-        SELECT doc_id, unnest(list_sort(list({rank: -tfidf, id: id, count: count}))[:top]) AS term
-        FROM _luna_tfidf(doc, variant, condition, no_punctuation, stop_words)
-        GROUP BY doc_id
-    )
-    JOIN _luna.types ON types.id = term.id
-    WHERE top <> 0
+    FROM scored WHERE top <> 0 QUALIFY row_number() OVER (PARTITION BY doc_id ORDER BY tfidf DESC, id) <= top
 )
+SELECT doc_id, token, count, tfidf
+FROM kept
 ORDER BY doc_id, tfidf DESC, id;

@@ -5,7 +5,18 @@ CREATE MACRO top_ngrams(
     ngram_length := 1, top := NULL, pattern := NULL, ignore_case := false, condition := NULL,
     no_punctuation := false, stop_words := NULL, min_count := 1
 ) AS TABLE
+WITH chosen AS (SELECT doc_id, tokens FROM _luna.spans SEMI JOIN _luna_chosen(condition) USING (doc_id) WHERE condition IS NOT NULL),
+fitting AS (FROM _luna_fitting(pattern::VARCHAR, ignore_case)),
+unwanted AS (SELECT id FROM _luna.types WHERE _luna_is_unwanted(token, no_punctuation, stop_words)),
+whole AS (SELECT coalesce((SELECT sum(tokens) FROM chosen), total) AS total FROM _luna.orders WHERE ngram_order = 1)
+SELECT ngram, count, count * 1e6 / total AS per_million
 FROM _luna_commonest(
     CASE WHEN pattern IS NULL THEN ngram_length ELSE greatest(len(_luna_starred(pattern::VARCHAR, false, 'a')), 1) END,
-    top, pattern, ignore_case, condition, no_punctuation, stop_words, min_count
-);
+    -- N-grams are formed first and tested afterwards, so leaving a token out makes no new neighbours.
+    concat(
+        CASE WHEN pattern IS NOT NULL THEN ' AND w# IN (SELECT id FROM fitting WHERE place = #)' END,
+        CASE WHEN no_punctuation OR stop_words IS NOT NULL THEN ' AND w# NOT IN (FROM unwanted)' END
+    ),
+    CASE WHEN condition IS NOT NULL THEN 'doc_id IN (SELECT doc_id FROM chosen)' END, min_count, top
+) AS commonest, whole
+ORDER BY count DESC, commonest.ids;

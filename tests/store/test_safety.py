@@ -125,6 +125,20 @@ def test_a_kill_at_any_point_loses_nothing(old, command, after, tmp_path_factory
 
 
 @posix
+def test_a_killed_upgrade_loses_nothing(first_release, tmp_path_factory):
+    first_release("Corpus.from_texts(['old text'], path='c.duckdb', order=2).close()")
+    original, formats = Path("c.duckdb").read_bytes(), set()
+    options = {"env": {**os.environ, "TMPDIR": str(tmp_path_factory.mktemp("scratch"))}}
+    points = int(python(KILL_AT, 0, "upgrade", "c.duckdb", **options).communicate()[0])
+    for point in [*range(1, points, 8), points - 1]:
+        Path("c.duckdb").write_bytes(original)
+        python(KILL_AT, point, "upgrade", "c.duckdb", **options).communicate()
+        assert documents() == ["old text"]
+        formats.add(1 if Path("c.duckdb").read_bytes() == original else 2)
+    assert formats == {1, 2}
+
+
+@posix
 def test_a_signal_stops_a_statement_that_would_run_for_ever(old):
     child = python(
         """

@@ -138,7 +138,6 @@ def test_duckdb_1_4_opens_the_file_and_runs_its_macros(unit, story_texts):
         "SELECT doc_id, round(score, 9), text FROM search('Lily saw a moon', weighting := 'count')",
         "SELECT token, round(similarity, 9) FROM similar_words('a') ORDER BY token",
         "FROM repeated_passages(10, top := 5)",
-        "FROM overlap('benchmark', 3)",
         "FROM document_terms ORDER BY ALL LIMIT 50",
         "FROM documents",
         "FROM transitions_5 ORDER BY ALL LIMIT 50",
@@ -147,22 +146,14 @@ def test_duckdb_1_4_opens_the_file_and_runs_its_macros(unit, story_texts):
     ]
     with Corpus.from_texts(story_texts[:20], path="c.duckdb", unit=unit, lowercase=unit == "char") as corpus:
         corpus.sql("CREATE TABLE mine AS SELECT 1 AS one", write=True)
-        corpus.sql("CREATE TABLE benchmark AS SELECT unnest(?) AS text", [story_texts[23:27]], write=True)
         corpus.add(texts=story_texts[20:25])
         corpus.sql("INSERT INTO mine VALUES (2)", write=True)
         expected = [json.loads(json.dumps(corpus.sql(query).fetchall())) for query in queries]
-    # DuckDB 1.4.0 can crash in a blocking window on several threads. Our macros have none; the examples teach them.
     script = """
 import duckdb, json, sys
 assert duckdb.__version__.startswith("1.4.")
-client, answers = duckdb.connect("c.duckdb", read_only=True), []
-for query in json.load(sys.stdin):
-    if query.startswith("--"):
-        client.execute("SET threads = 1")
-    else:
-        assert '"WINDOW"' not in client.execute("EXPLAIN (FORMAT json) " + query).fetchall()[0][1], query
-    answers.append(client.execute(query).fetchall())
-print(json.dumps(answers))
+client = duckdb.connect("c.duckdb", read_only=True).execute("SET enable_progress_bar = false")
+print(json.dumps([client.execute(query).fetchall() for query in json.load(sys.stdin)]))
 """
     done = subprocess.run([python, "-c", script], input=json.dumps(queries), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -1,0 +1,68 @@
+"""Arrays, and lists of them that are held end to end."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[Any]
+Floats = NDArray[np.float64]
+
+
+def running_totals(values: Ints) -> Ints:
+    """0, then each cumulative sum. The values' type must be wide enough for the total."""
+    totals = np.zeros(len(values) + 1, values.dtype)
+    np.cumsum(values, dtype=values.dtype, out=totals[1:])
+    return totals
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """Several ranges, end to end."""
+    before = running_totals(sizes.astype(np.int64))
+    return np.asarray(np.arange(before[-1]) + (starts - before[:-1]).repeat(sizes))
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Run `i` is `ids[offsets[i]:offsets[i + 1]]`."""
+
+    ids: Ints
+    offsets: Ints
+
+    @classmethod
+    def of(cls, lists: Sequence[Iterable[int]]) -> "Runs":
+        runs = list(map(list, lists))
+        return cls(np.fromiter(chain(*runs), np.int32), running_totals(np.array(list(map(len, runs)), np.int64)))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def holding(self, wanted: int) -> Ints:
+        """How often each run holds an id."""
+        return np.diff(np.flatnonzero(self.ids == wanted).searchsorted(self.offsets))
+
+    def take(self, which: Ints) -> "Runs":
+        lengths = self.lengths[which]
+        return Runs(self.ids[ranges(self.offsets[which], lengths)], running_totals(lengths.astype(np.int64)))
+
+    def matrix(self, which: Ints, length: int) -> Ints:
+        """The first ids of some runs, a row for each."""
+        found: Ints = self.ids[self.offsets[which, None] + np.arange(length)]
+        return found
+
+    def distinct(self) -> tuple["Runs", Ints]:
+        """Each run once, and where each of these stands among those."""
+        spelled, size = self.ids.tobytes(), self.ids.itemsize
+        numbers: dict[bytes, int] = {}
+        places = [
+            numbers.setdefault(spelled[low:high], len(numbers))
+            for low, high in pairwise((self.offsets * size).tolist())
+        ]
+        return self.take(np.unique(np.array(places, np.intp), return_index=True)[1]), np.array(places, np.intp)

@@ -1,0 +1,111 @@
+"""The corpus as one stream of ids, in which a 0 opens each document. A slot is a place in it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from luna_db.arrays import Ints, ranges, running_totals
+from luna_db.store.loading import LoadWhenCheaper
+from luna_db.store.session import Session
+
+# How many ranges one query may name. DuckDB skips to each of them, where for a list of values it would scan.
+FEW_RANGES = 200
+
+
+def in_ranges(column: str, starts: Ints, stops: Ints) -> str:
+    pairs = zip(starts.tolist(), stops.tolist(), strict=True)
+    return " OR ".join(f"{column} BETWEEN {start} AND {max(stop - 1, start + 1)}" for start, stop in pairs) or "false"
+
+
+class Column:
+    """A column that is read by `rowid`: from the file at first, and from memory once that pays. Zeros follow it."""
+
+    def __init__(self, session: Session, table: str, name: str, size: int) -> None:
+        self._session, self._table, self._name = session, table, name
+        self.size = size
+        self._loading = LoadWhenCheaper(rows_per_query=40_000)
+        self._held: Ints | None = None
+
+    def worth_loading(self, reads: int) -> bool:
+        """Whether it is in memory now, given that so many ranges are about to be read."""
+        if self._held is None and self._loading.should_load(self.size, reads) and 10 * self.size < self._session.room:
+            self._held = self.between(0, self.size + 1)
+        return self._held is not None
+
+    def between(self, start: int, stop: int) -> Ints:
+        if self._held is not None:
+            found = self._held[start:stop]
+        else:
+            query = f"SELECT {self._name} FROM {self._table} WHERE rowid >= {start} AND rowid < {stop}"
+            found = self._session.arrays(query)[self._name]
+        return found if len(found) == stop - start else np.pad(found, (0, stop - start - len(found)))
+
+    def chunks(self, overlap: int = 0) -> Iterator[tuple[int, Ints]]:
+        """The whole column, in stretches that grow, each with `overlap` more values. A search may stop early."""
+        start, size = 0, 2**17
+        while start < self.size:
+            size = min(size, max(self._session.room // 100, 1), 2**22)
+            yield start, self.between(start, min(start + size, self.size) + overlap)
+            start, size = start + size, 2 * size
+
+    def stretches(self, starts: Ints, sizes: Ints) -> Ints:
+        """Some ranges of values, end to end."""
+        wanted = ranges(starts, sizes)
+        if self.worth_loading(len(starts)) and self._held is not None:
+            return self._held.take(wanted, mode="clip")
+        found = np.zeros(len(wanted), np.int64)
+        if len(starts) <= FEW_RANGES:
+            query = f"SELECT rowid, {self._name} FROM {self._table} WHERE {in_ranges('rowid', starts, starts + sizes)}"
+            rows, values = self._session.arrays(query).values()
+            inside = wanted < self.size
+            found[inside] = values[rows.searchsorted(wanted[inside])]
+            return found
+        order = wanted.argsort()
+        wanted = wanted[order]
+        for start, values in self.chunks():
+            here = slice(*wanted.searchsorted([start, start + len(values)]))
+            found[order[here]] = values[wanted[here] - start]
+        return found
+
+    def windows(self, starts: Ints, length: int) -> Ints:
+        """A row of values from each start."""
+        if self._held is not None and starts.max(initial=0) + length > len(self._held):
+            self._held = np.pad(self._held, (0, length))
+        if self._held is not None:
+            found: Ints = sliding_window_view(self._held, length)[starts]
+            return found
+        return self.stretches(starts.astype(np.int64), np.full(len(starts), length)).reshape(-1, length)
+
+
+@dataclass(frozen=True)
+class Documents:
+    """By their number in reading order: each one's `doc_id`, the slot of its opening 0, and its length."""
+
+    doc_ids: Ints
+    starts: Ints
+    tokens: Ints
+
+    def holding(self, slots: Ints) -> Ints:
+        return self.starts.searchsorted(slots, "right") - 1
+
+
+class Stream:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        size = session.value("SELECT total + documents FROM _luna.orders, _luna.settings WHERE orders.ngram_order = 1")
+        self.ids = Column(session, "_luna.positions", "id", size)
+
+    @cached_property
+    def documents(self) -> Documents:
+        doc_ids, tokens = self.session.arrays("SELECT doc_id, tokens FROM _luna.spans").values()
+        return Documents(doc_ids, running_totals(tokens + 1)[:-1], tokens)
+
+    def chosen(self, condition: str | None) -> Ints | None:
+        """For each document, whether its `doc_id` passes a test."""
+        if condition is None:
+            return None
+        chosen: Ints = self.session.arrays(f"SELECT {condition} AS chosen FROM _luna.spans")["chosen"]
+        return chosen

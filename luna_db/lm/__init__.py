@@ -1,0 +1,1 @@
+"""Language models. Scoring, sampling and evaluation are written once, on the interface in `model`."""

@@ -1,0 +1,208 @@
+"""Fetch counts by ids: a few rows for a small job, whole tables for a large one."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from luna_db.arrays import Ints, running_totals
+from luna_db.errors import LunaError, require_choice
+from luna_db.index.finder import Finder
+from luna_db.lm.ngram.levels import Level
+from luna_db.lm.ngram.search import MISSING
+from luna_db.lm.ngram.smoothing import (
+    SMOOTHERS,
+    AddK,
+    Formula,
+    KneserNey,
+    RawCounts,
+    Smoother,
+    StupidBackoff,
+    WittenBell,
+)
+from luna_db.settings import BOUNDARY
+from luna_db.store.loading import LoadWhenCheaper
+from luna_db.store.session import Session
+from luna_db.store.statements import id_columns, numbered
+from luna_db.tokens.vocabulary import Vocabulary
+
+
+class Counts:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.settings = session.settings
+        self.vocabulary = Vocabulary(session)
+        self._levels: list[Level] = []
+        self._loading = LoadWhenCheaper(rows_per_query=20_000)
+        self._discounts: dict[int, tuple[tuple[float, ...], ...]] = {}
+        # Continuation counts are fetched when first needed, perhaps by a worker thread.
+        self._reader = session.sibling()
+        self._connection_lock, self._loading_lock = Lock(), Lock()
+
+    @cached_property
+    def finder(self) -> Finder:
+        self.settings.require_text("this")
+        return Finder(self.session, self.vocabulary)
+
+    @cached_property
+    def width(self) -> int:
+        return self.vocabulary.size + 2
+
+    @cached_property
+    def tokens(self) -> int:
+        tokens: int = self.session.value("SELECT total FROM _luna.orders WHERE ngram_order = 1")
+        return tokens
+
+    @cached_property
+    def _count_type(self) -> str:
+        """The narrowest type that holds the sum of all the counts of a table, twice over."""
+        documents = self.session.value("SELECT documents FROM _luna.settings")
+        return "INTEGER" if self.tokens + documents < 2**30 else "BIGINT"
+
+    @cached_property
+    def _cells(self) -> list[int]:
+        return [cells for (cells,) in self.session.rows("SELECT cells FROM _luna.orders ORDER BY ngram_order")]
+
+    def smoother(self, name: str, order: int, k: float = 1.0) -> Smoother:
+        require_choice("--smoothing", name, SMOOTHERS)
+        if not (isinstance(k, int | float) and 0 < k * self.width < math.inf):
+            raise LunaError(f"--k cannot be {k!r}. Give a number above 0.")
+        formulas: list[Formula] = [RawCounts(), AddK(float(k) * self.width), WittenBell(), StupidBackoff()]
+        if name == KneserNey.name and order not in self._discounts:
+            self._discounts[order] = tuple(self.session.rows("SELECT 0::DOUBLE, d1, d2, d3 FROM discounts(?)", [order]))
+        formulas.append(KneserNey(self._discounts.get(order, ())))
+        return Smoother(next(formula for formula in formulas if formula.name == name), order, self.width)
+
+    def load_if_cheaper(self, order: int, tokens: int) -> bool:
+        """Load the tables if that is quicker than fetching the rows of so many tokens. Any thread may ask."""
+        with self._loading_lock:
+            whole = self.worth_loading(order, 10 * order + tokens // 200)
+            self.levels(order if whole else 1)
+        return whole
+
+    def is_loaded(self, order: int) -> bool:
+        return len(self._levels) >= order
+
+    def fits(self, order: int) -> bool:
+        """Whether there is room for the whole tables, and for the sums that a smoother keeps of them."""
+        return self.is_loaded(order) or sum(self._cells[:order]) * self._cell_bytes < self.session.room
+
+    def worth_loading(self, order: int, queries: int = 1) -> bool:
+        return self._loading.should_load(sum(self._cells[len(self._levels) : order]), queries) and self.fits(order)
+
+    @property
+    def _cell_bytes(self) -> int:
+        return 44 if self._count_type == "INTEGER" else 70
+
+    def row(self, context: Sequence[int]) -> Level:
+        """What follows a context that is shorter than the stored order. An unseen one has no cells."""
+        order = len(context) + 1
+        if order == 1:
+            return self.levels(1)[0]
+        if self.worth_loading(order):
+            levels, cell = self.levels(order), 0
+            for level, token in zip(levels, context, strict=False):
+                cell = level.cell(cell, token)
+            return levels[-1].row(cell)
+        return self._read(order, "WHERE " + numbered("w# = $#", range(1, order), " AND "), list(context))
+
+    def rows(self, contexts: Ints) -> Level:
+        """The rows of several seen contexts, given as a matrix of ids in sorted order."""
+        order = contexts.shape[1] + 1
+        # The range lets the scan skip most of the table.
+        which = f"JOIN _luna_asked USING ({id_columns(order - 1)}) WHERE w1 BETWEEN $1 AND $2 ORDER BY row, w{order}"
+        return self._read(order, which, contexts[[0, -1], 0].tolist() if len(contexts) else [0, 0], _numbered(contexts))
+
+    def of(self, ngrams: Ints) -> Ints:
+        """The count of each n-gram in a matrix of known ids."""
+        size, order = ngrams.shape
+        found = np.zeros(size, np.int64)
+        if order == 1 or self.worth_loading(order, 1 + size // 200):
+            levels = self.levels(order)
+            seen, cells = np.arange(size), ngrams[:, 0]
+            for level in levels[1:]:
+                cells = level.cells(cells, ngrams[seen, level.order - 1])
+                seen, cells = seen[cells != MISSING], cells[cells != MISSING]
+            found[seen] = levels[-1].counts[cells]
+        else:
+            query = f"SELECT row, count FROM _luna.counts_{order} JOIN _luna_asked USING ({id_columns(order)})"
+            rows = self.session.arrays(query, _luna_asked=_numbered(ngrams))
+            found[rows["row"]] = rows["count"]
+        return found
+
+    def levels(self, order: int) -> list[Level]:
+        """The whole tables up to an order. They are kept for later jobs."""
+        while len(self._levels) < order:
+            level = self._read(len(self._levels) + 1, "", [])
+            if self._levels:
+                level.starts = _starts(self._levels[-1], level.counts)
+            self._levels.append(level)
+        return self._levels[:order]
+
+    def stretches(self, order: int, size: int, session: Session) -> Iterator[tuple[list[Ints], Level]]:
+        """A table above the first, in stretches of whole rows: the columns of their contexts, and their level."""
+        table, start, repeated, wanted = f"_luna.counts_{order}", 0, 0, size
+        between = "WHERE rowid >= ? AND rowid < ?"
+        # Where orders share a table, one order's row ids have gaps.
+        stop = session.value(f"SELECT coalesce(max(rowid) + 1, 0) FROM {table}")
+        while start < stop:
+            query = f"SELECT {id_columns(order)}, count, rowid FROM {table} {between}"
+            *contexts, ids, counts, row_ids = session.arrays(query, [start, start + wanted]).values()
+            starts = np.flatnonzero(np.any([np.diff(column, prepend=-1) != 0 for column in contexts], axis=0))
+            if start + wanted >= stop:
+                starts, row_ids = np.hstack([starts, len(ids)]), np.hstack([row_ids, stop])
+            elif len(starts) <= 1:
+                wanted *= 2
+                continue
+            cells = slice(starts[-1])
+            repeats = np.zeros(0, counts.dtype)
+            if order < self.settings.order:
+                span = [repeated, repeated := repeated + int(np.count_nonzero(counts[cells] > 1))]
+                repeats = session.arrays(f"SELECT continuations FROM _luna.repeats_{order} {between}", span)[
+                    "continuations"
+                ]
+            yield [column[cells] for column in contexts], Level(order, starts, ids[cells], counts[cells], repeats.view)
+            start, wanted = int(row_ids[starts[-1]]), size
+
+    def _read(self, order: int, which: str, values: list[int], asked: dict[str, Ints] | None = None) -> Level:
+        """The cells that the clause `which` picks: as one row, or as one for each row of `asked`."""
+        kind = self._count_type
+
+        # The level keeps `fetch`. If that held `self`, the cycle would keep a replaced file open.
+        reader, lock = self._reader, self._connection_lock
+
+        def fetch(columns: str, table: str) -> dict[str, Any]:
+            with lock:
+                query = f"SELECT {columns} FROM _luna.{table}_{order} {which}"
+                return reader.arrays(query, values, **({"_luna_asked": asked} if asked else {}))
+
+        found = fetch(f"w{order} AS id, count::{kind} AS count{', row' if asked else ''}", "counts")
+        starts = found["row"].searchsorted(np.arange(len(asked["row"]) + 1)) if asked else [0, len(found["id"])]
+        return Level(
+            order,
+            np.asarray(starts),
+            found["id"],
+            found["count"],
+            lambda: fetch("continuations", "repeats")["continuations"],
+        )
+
+
+def _numbered(ngrams: Ints) -> dict[str, Ints]:
+    columns = {f"w{place}": ids for place, ids in enumerate(ngrams.astype(np.int32).T.copy(), 1)}
+    return columns | {"row": np.arange(len(ngrams))}
+
+
+def _starts(contexts: Level, counts: Ints) -> Ints:
+    """Where each context's row begins, without reading the context columns.
+
+    Both tables have the same sort order, and a row's counts add up to the count of its context.
+    """
+    sizes = np.zeros(len(contexts.ids) + 1, counts.dtype)
+    np.multiply(contexts.counts, contexts.order == 1 or contexts.ids > BOUNDARY, out=sizes[1:])
+    # A context that is seen once has one cell. Only the others need a search.
+    several, reached, totals = np.flatnonzero(sizes > 1), sizes.cumsum(dtype=sizes.dtype), running_totals(counts)
+    sizes[several] = totals.searchsorted(reached[several]) - totals.searchsorted(reached[several - 1])
+    return sizes.cumsum(out=sizes)

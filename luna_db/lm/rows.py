@@ -1,0 +1,32 @@
+"""The row after a context that a user types. For raw counts, the macro `next_tokens` is the plain definition."""
+
+from typing import Any
+
+import numpy as np
+
+from luna_db.lm.draw import ranked
+from luna_db.lm.model import LanguageModel
+from luna_db.settings import BOUNDARY, RARE, UNKNOWN
+from luna_db.tokens.vocabulary import Tokens
+
+COLUMNS = {"token": "VARCHAR", "count": "BIGINT", "probability": "DOUBLE"}
+
+
+def next_row(model: LanguageModel, context: Tokens, top: int) -> list[list[Any]]:
+    row = model.distribution(model.start(model.vocabulary.ids(context)))
+    best = ranked(row.ids, np.where(row.ids == RARE, 0, row.weights), top)
+    tokens = model.vocabulary.tokens(row.ids[best].clip(BOUNDARY))
+    for place in np.flatnonzero(row.ids[best] < BOUNDARY):
+        tokens[place] = "⟨unknown⟩" if row.ids[best[place]] == UNKNOWN else "⟨rare⟩"
+    counts = row.counts(best).tolist() if row.counts else [None] * len(best)
+    return [tokens, counts, (row.weights[best] / row.total).tolist()]
+
+
+def seen_ending(model: LanguageModel, context: Tokens) -> Tokens:
+    """The longest ending of a context that a model has a row for."""
+    # Every ending of a seen ending is seen, so the lengths can be bisected.
+    low, high = 0, len(context)
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if next_row(model, context[-middle:], 1)[0] else (low, middle - 1)
+    return context[len(context) - low :]

@@ -1,0 +1,103 @@
+"""Run a corpus of any size past a model, a slice at a time, and on every core if the model allows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, chain, islice
+from typing import TypeVar
+
+import pyarrow as pa
+from duckdb import DuckDBPyRelation
+
+from luna_db.arrays import Ints, Runs
+from luna_db.ingest.documents import normalised, numbered, slices, strings
+from luna_db.ingest.stage import Stage
+from luna_db.lm.model import Batch, Counted, LanguageModel, Pace
+from luna_db.lm.scoring import SCORE_COLUMNS, scores
+from luna_db.store.jobs import Jobs, Progress
+from luna_db.store.session import Session
+from luna_db.tokens.encoding import Encoded
+from luna_db.tokens.tokenizer import tokenizer_of
+from luna_db.tokens.vocabulary import ids_among
+
+T = TypeVar("T")
+_SCORES = "_luna_scores"
+
+
+@dataclass
+class Slice:
+    texts: pa.Array
+    encoded: Encoded
+    # The model's id for each of the slice's own tokens.
+    ids: Ints
+    batch: Batch
+
+
+@dataclass
+class Stream:
+    """The `models` have one vocabulary, which is that of the session's file."""
+
+    session: Session
+    models: list[LanguageModel]
+    as_documents: bool
+    progress: Progress | None = None
+
+    def map(self, work: Callable[[Slice], T], tables: Iterable[pa.Table]) -> Iterator[tuple[list[pa.Table], T]]:
+        """Each slice of the tables, in order, with what `work` makes of it."""
+        paces = [model.pace() if isinstance(model, Counted) else Pace() for model in self.models]
+        alone = None if any(pace.alone is None for pace in paces) else max(pace.alone or 0 for pace in paces)
+        parts = slices(tables, min(pace.slice_bytes for pace in paces), soon=alone == 0)
+        waiting = (partial(self._run, work, self.models[0].vocabulary.column, part) for part in parts)
+        # Those that go alone run here, where Ctrl-C can stop them.
+        first, done = (job(self.session) for job in islice(waiting, alone)), 0
+        with Jobs(self.session, self.progress) as jobs:
+            for part, result in chain(first, jobs.in_order(waiting)):
+                jobs.progress("Scoring documents", done := done + sum(map(len, part)), None)
+                yield part, result
+
+    def _run(
+        self, work: Callable[[Slice], T], types: pa.Array, part: list[pa.Table], session: Session
+    ) -> tuple[list[pa.Table], T]:
+        texts = pa.chunked_array([chunk for table in part for chunk in table["text"].chunks]).combine_chunks()
+        encoded = tokenizer_of(session).encode(texts)
+        ids = ids_among(types, encoded.tokens)
+        batch = Batch.of_texts(Runs(ids.take(encoded.codes), encoded.offsets), as_documents=self.as_documents)
+        return part, work(Slice(texts, encoded, ids, batch))
+
+
+def score_texts(stream: Stream, texts: list[str]) -> DuckDBPyRelation:
+    """Score many typed texts. Unlike documents, they are not trimmed, and none is skipped."""
+    as_typed: list[pa.Array] = []
+
+    def tables() -> Iterator[pa.Table]:
+        for start in range(0, len(texts), 1000):
+            typed = texts[start : start + 1000]
+            normal = normalised(typed, trim=False)
+            array = strings(normal, "a text")
+            as_typed.append(array if normal == typed else strings(typed, "a text"))
+            yield pa.table({"text": array})
+
+    table = pa.concat_tables(figures for _, figures in stream.map(partial(_scores, stream.models[0]), tables()))
+    return stream.session.connection.from_arrow(table.add_column(0, "text", pa.chunked_array(as_typed)))
+
+
+def score_documents(stream: Stream, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
+    """Score documents, and keep their other columns. The rows wait in tables that can spill to disk."""
+    session = stream.session
+    stage = Stage(session.scratch_prefix(), carried=[_SCORES])
+    for part, found in stream.map(partial(_scores, stream.models[0]), numbered(tables)):
+        starts = accumulate(map(len, part), initial=0)
+        packed = found.to_struct_array()
+        stage.add(
+            session,
+            [
+                table.append_column(_SCORES, packed.slice(start, len(table)))
+                for table, start in zip(part, starts, strict=False)
+            ],
+        )
+    query, others = stage.beside(session, list(SCORE_COLUMNS))
+    return session.owning(stage.tables, session.relation(f"SELECT text, {_SCORES}.*, {others} FROM ({query})"))
+
+
+def _scores(model: LanguageModel, part: Slice) -> pa.Table:
+    return pa.table(scores(model, part.batch))

@@ -1,1 +1,0 @@
-"""The counts as a language model, in numpy: rows, smoothing, scoring, sampling and ARPA."""

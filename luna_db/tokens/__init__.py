@@ -1,0 +1,1 @@
+"""Text to tokens and their places in it, and back; tokens to ids, and back."""

@@ -1,2 +1,0 @@
--- _luna_fold: Internal. The text in lower case if the file was built with --lowercase.
-CREATE MACRO _luna_fold(normal) AS ${fold}(normal);

@@ -1,8 +1,0 @@
--- _luna_is_unwanted: Internal. Whether to leave a token out: as punctuation, or as one of a text of stop words in any letter case.
-CREATE MACRO _luna_is_unwanted(token_text, no_punctuation, stop_words) AS
-(no_punctuation AND regexp_full_match(token_text, '[\pP\p{Sm}\p{Sc}\p{Sk}]+'))
-OR (stop_words IS NOT NULL AND _luna_caseless(token_text, true) IN (
-    SELECT listed_word
-    FROM unnest(tokenize(_luna_lower(stop_words::VARCHAR))) AS listed(listed_word)
-    WHERE NOT regexp_full_match(listed_word, '[${space}]')  -- the list's own line ends
-));

@@ -1,3 +1,0 @@
--- _luna_spelled: Internal. One piece of a document's own text for each of its tokens, with the space before it.
-CREATE MACRO _luna_spelled(normal) AS
-regexp_extract_all(normal, '[${space}\xAD]*(?:' || _luna_word() || ')');
