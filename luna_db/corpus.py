@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar, Unpack, overload
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api.core import PathLike, reader
-from luna_db.api.reporting import Reporting
+from luna_db.api import asking, modelling, picturing, reporting, statistics
+from luna_db.api.arguments import PathLike, reader
+from luna_db.api.open_file import Answered, OpenFile
 from luna_db.errors import LunaError, require_text
 from luna_db.ingest.options import Reading, is_spark_frame, listed_inputs, read_options
 from luna_db.settings import Settings
@@ -21,12 +24,72 @@ from luna_db.tokens.subwords import rule_for
 
 if TYPE_CHECKING:
     from luna_db.build.receipt import Receipt
+    from luna_db.ingest.documents import Account
     from luna_db.store.jobs import Progress
     from luna_db.store.session import Values
+    from luna_db.tokens.vocabulary import Vocabulary
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-class Corpus(Reporting):
+def _asks(question: Callable[Concatenate[OpenFile, P], T]) -> Callable[Concatenate[Corpus, P], T]:
+    """A method that puts a question to the corpus's file."""
+
+    @wraps(question)
+    def method(corpus: Corpus, /, *values: P.args, **named: P.kwargs) -> T:
+        with explained():
+            return question(corpus._opened, *values, **named)
+
+    return method
+
+
+class Corpus:
     """A database of n-gram counts. Get one from `build`, `from_texts` or `open`."""
+
+    info = _asks(asking.info)
+    count = _asks(asking.count)
+    next = _asks(asking.next_row)
+    top = _asks(asking.top)
+    find = _asks(asking.find)
+    other_forms = _asks(asking.other_forms)
+    seen_ending = _asks(asking.seen_ending)
+
+    collocations = _asks(statistics.collocations)
+    keywords = _asks(statistics.keywords)
+    tfidf = _asks(statistics.tfidf)
+    search = _asks(statistics.search)
+    similar = _asks(statistics.similar)
+    overlap = _asks(statistics.overlap)
+
+    sample = _asks(modelling.sample)
+    score = _asks(modelling.score)
+    evaluate = _asks(modelling.evaluate)
+    sparsity = _asks(modelling.sparsity)
+    export = _asks(modelling.export)
+
+    plot = _asks(picturing.plot)
+    report = _asks(reporting.report)
+    check_output = _asks(OpenFile.check_output)
+
+    def __init__(self, database: Database | Path, resources: Resources, receipt: Receipt | None = None) -> None:
+        self._opened = OpenFile(database, resources)
+        self.path = self._opened.path
+        self.receipt = receipt
+
+    @property
+    def settings(self) -> Settings:
+        return self._opened.settings
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The file's tokens and their ids, for a model of your own."""
+        return self._opened.counts.vocabulary
+
+    @property
+    def accounts(self) -> list[Account]:
+        """What became of each input of the last method that read some."""
+        return self._opened.accounts
 
     @classmethod
     @explained()
@@ -115,7 +178,7 @@ class Corpus(Reporting):
         from luna_db.build import files
 
         source = reader(inputs, texts, read_options(reading, metadata=metadata), self.path)
-        work = files.Work(self._handle.resources, progress)
+        work = files.Work(self._opened.handle.resources, progress)
         self.receipt = files.add(self._file(), source, work, allow_duplicates=allow_duplicates)
         return self.receipt
 
@@ -135,12 +198,12 @@ class Corpus(Reporting):
         from luna_db.build import files
 
         if dry_run:
-            database = self._database
+            database = self._opened.database
             database.settings.require_text("remove")
             going = database.relation(doomed(database, database.text_order, require_text(where)))
             going = going.filter("true" if include_holdout else "NOT _luna_held").order("doc_id")
             return going.project(f"* EXCLUDE (_luna_held){', _luna_held AS held_out' * bool(self.settings.holdout)}")
-        work = files.Work(self._handle.resources, progress)
+        work = files.Work(self._opened.handle.resources, progress)
         self.receipt = files.remove(self._file(), require_text(where), work, include_holdout=include_holdout)
         return self.receipt
 
@@ -151,7 +214,7 @@ class Corpus(Reporting):
         """Store the file in today's format, with an index. Its answers stay, unless you take today's token rule."""
         from luna_db.build import files
 
-        work = files.Work(self._handle.resources, progress)
+        work = files.Work(self._opened.handle.resources, progress)
         self.receipt = files.upgrade(self._file(), work, index=index, retokenize=retokenize)
         return self.receipt
 
@@ -159,14 +222,21 @@ class Corpus(Reporting):
     def sql(self, query: str, params: Values = None, *, write: bool = False) -> DuckDBPyRelation:
         """Run any SQL. `params` are bound to its `?` or `$name` marks."""
         if write:
-            self._model = None
-            return self._handle.for_writing().write(require_text(query), params)
-        return self._database.read(require_text(query), params)
+            self._opened.forget()
+            return self._opened.handle.for_writing().write(require_text(query), params)
+        return self._opened.database.read(require_text(query), params)
+
+    @explained()
+    def hints(self, answer: DuckDBPyRelation, *, rows: int | None = None, tips: bool = True) -> list[str]:
+        """Why an answer is empty, or how it may mislead. `rows` spares counting it; `tips` adds other word forms."""
+        if (advice := self._opened.advice.get(answer)) is None:
+            return []
+        return list(advice(Answered(self._opened, answer, len(answer) if rows is None else rows, tips)))
 
     def close(self) -> None:
         """Release the file. Relations from this corpus stop working."""
-        self._model = None
-        self._handle.close()
+        self._opened.forget()
+        self._opened.handle.close()
 
     def __enter__(self) -> Self:
         return self
@@ -178,5 +248,5 @@ class Corpus(Reporting):
         return f"Corpus({str(self.path)!r})" if self.path else "Corpus(in memory)"
 
     def _file(self) -> Path:
-        self._model = None
-        return self._handle.for_replacing()
+        self._opened.forget()
+        return self._opened.handle.for_replacing()

@@ -49,7 +49,7 @@ def methods():
     yield from ("| Method | Gives |", "|---|---|")
     for name, method in inspect.getmembers(Corpus, inspect.isroutine):
         if not name.startswith("_"):
-            own = [one for one in inspect.signature(method).parameters.values() if one.name != "self"]
+            own = [one for one in inspect.signature(method).parameters.values() if one.name not in ("self", "opened")]
             signature = inspect.Signature([one.replace(annotation=one.empty) for one in own])
             yield f"| `{name}{signature}` | {inspect.getdoc(method).splitlines()[0]} |"
     yield ""

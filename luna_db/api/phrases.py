@@ -6,8 +6,11 @@ The macro `phrase_count` is the plain definition; tests hold the two to the same
 import numpy as np
 from duckdb import DuckDBPyRelation
 
+from luna_db.lm import rows
 from luna_db.lm.ngram.counts import Counts
+from luna_db.lm.ngram.model import raw_rows
 from luna_db.settings import UNKNOWN
+from luna_db.tokens.vocabulary import Tokens
 
 _COLUMNS = {"phrase": "VARCHAR", "count": "BIGINT", "per_million": "DOUBLE"}
 
@@ -30,3 +33,8 @@ def count_phrases(counts: Counts, phrases: list[str]) -> DuckDBPyRelation:
         return counts.session.table(_COLUMNS, phrases, known.tolist(), rates)
     limits = [settings.min_count if doubtful else None for doubtful in rare.tolist()]
     return counts.session.table(_COLUMNS | {"fewer_than": "BIGINT"}, phrases, known.tolist(), rates, limits)
+
+
+def seen_ending(counts: Counts, tokens: Tokens) -> str:
+    ending = rows.seen_ending(raw_rows(counts, len(tokens) + 1), tokens)
+    return counts.vocabulary.tokenizer.join(list(filter(None, ending)))

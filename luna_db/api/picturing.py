@@ -1,20 +1,19 @@
-"""Methods that draw the corpus. They fetch the rows, and `charts` draws them."""
+"""Questions that draw the corpus. They fetch the rows, and `charts` draws them."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Unpack
 
-from luna_db.api.asking import Asking
-from luna_db.api.core import PathLike, listed
-from luna_db.api.modelling import Modelling
+from luna_db.api import asking, modelling
+from luna_db.api.arguments import PathLike, listed
+from luna_db.api.open_file import OpenFile
 from luna_db.display import NUMERIC
 from luna_db.errors import LunaError, require_choice, require_count
 from luna_db.extras import require_extra
 from luna_db.ingest.options import Reading, read_options
-from luna_db.store.failures import explained
 from luna_db.store.statements import statement
 from luna_db.store.workspace import replacing, user_path
 
@@ -37,154 +36,171 @@ def require_plotting() -> None:
     require_extra("plot", "drawing", "matplotlib", "jinja2")
 
 
-class Picturing(Asking, Modelling):
-    @explained()
-    def plot(
-        self,
-        kind: str,
-        out: PathLike | None = None,
-        texts: str | Iterable[str] | None = None,
-        *,
-        top: int | None = None,
-        by: str | None = None,
-        where: str | None = None,
-        substring: bool = False,
-        ignore_case: bool = False,
-        at_start: bool = False,
-        order: int | Iterable[int] | None = None,
-        smoothing: str | Iterable[str] | None = None,
-        against: Any = None,
-        **reading: Unpack[Reading],
-    ) -> Picture:
-        """A matplotlib figure: heatmap, next, zipf, sparsity, trend or evaluate. `out` saves it as PNG or SVG."""
-        require_choice("the kind of picture", kind, KINDS)
-        read_options(reading)
-        options = {
-            "texts": None if texts is None else listed(texts),
-            "top": top,
-            "by": by,
-            "where": where,
-            "substring": substring or None,
-            "ignore_case": ignore_case or None,
-            "at_start": at_start or None,
-            "order": None if order is None else list(order) if isinstance(order, Iterable) else [order],
-            "smoothing": None if smoothing is None else listed(smoothing),
-            "against": against,
-        }
-        given = {name: value for name, value in options.items() if value is not None}
-        for name in sorted(given.keys() - KINDS[kind]):
-            users = " and ".join(other for other in KINDS if name in KINDS[other])
-            option = "TEXT" if name == "texts" else f"--{name.replace('_', '-')}"
-            raise LunaError(f"{option} is for {users}, not {kind}. Leave it out.")
-        if top is not None:
-            require_count("--top", top, 1, _MOST_ROWS)
-        path = None if out is None else user_path(out)
-        if path is not None:
-            if path.suffix.lower() not in (".png", ".svg"):
-                raise LunaError(f"the name {path} gives no format. End it in .png or .svg.")
-            self.check_output(path)
-        require_plotting()
-        from luna_db.charts.canvas import Canvas
+def plot(
+    opened: OpenFile,
+    kind: str,
+    out: PathLike | None = None,
+    texts: str | Iterable[str] | None = None,
+    *,
+    top: int | None = None,
+    by: str | None = None,
+    where: str | None = None,
+    substring: bool = False,
+    ignore_case: bool = False,
+    at_start: bool = False,
+    order: int | Iterable[int] | None = None,
+    smoothing: str | Iterable[str] | None = None,
+    against: Any = None,
+    **reading: Unpack[Reading],
+) -> Picture:
+    """A matplotlib figure: heatmap, next, zipf, sparsity, trend or evaluate. `out` saves it as PNG or SVG."""
+    require_choice("the kind of picture", kind, KINDS)
+    read_options(reading)
+    options = {
+        "texts": None if texts is None else listed(texts),
+        "top": top,
+        "by": by,
+        "where": where,
+        "substring": substring or None,
+        "ignore_case": ignore_case or None,
+        "at_start": at_start or None,
+        "order": None if order is None else list(order) if isinstance(order, Iterable) else [order],
+        "smoothing": None if smoothing is None else listed(smoothing),
+        "against": against,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in sorted(given.keys() - KINDS[kind]):
+        users = " and ".join(other for other in KINDS if name in KINDS[other])
+        option = "TEXT" if name == "texts" else f"--{name.replace('_', '-')}"
+        raise LunaError(f"{option} is for {users}, not {kind}. Leave it out.")
+    if top is not None:
+        require_count("--top", top, 1, _MOST_ROWS)
+    path = None if out is None else user_path(out)
+    if path is not None:
+        if path.suffix.lower() not in (".png", ".svg"):
+            raise LunaError(f"the name {path} gives no format. End it in .png or .svg.")
+        opened.check_output(path)
+    require_plotting()
+    from luna_db.charts.canvas import Canvas
 
-        format = path.suffix.lower()[1:] if path else "png"
-        self.accounts = []
-        picture: Picture = getattr(self, f"_draw_{kind}")(
-            Canvas(vector=format == "svg"), **given, **(reading if "against" in KINDS[kind] else {})
-        )
-        if path is not None:
-            with replacing(path) as draft:
-                draft.write_bytes(picture.encoded(format))
-        return picture
+    format = path.suffix.lower()[1:] if path else "png"
+    opened.accounts = []
+    picture = DRAWN_BY[kind](
+        opened, Canvas(vector=format == "svg"), **given, **(reading if "against" in KINDS[kind] else {})
+    )
+    if path is not None:
+        with replacing(path) as draft:
+            draft.write_bytes(picture.encoded(format))
+    return picture
 
-    def _draw_heatmap(self, canvas: Canvas, texts: list[str] | None = None, top: int = 20) -> Picture:
-        from luna_db.charts import tables
 
-        if self.settings.order < 2:
-            raise LunaError("this file has no bigrams. Build it again with --order 2 or more.")
-        if texts:
-            vocabulary = self._counts.vocabulary
-            typed = list(dict.fromkeys(token for tokens in vocabulary.tokenize_all(texts) for token in tokens))
-            if unknown := [token for token, number in zip(typed, vocabulary.ids(typed), strict=True) if number < 0]:
-                raise LunaError(f'"{unknown[0]}" never occurs, so it has no row. Leave it out.')
-            require_count("the number of distinct tokens", len(typed), 1, _MOST_ROWS)
-        else:
-            typed = [token for token, *_ in self.top(top=top).fetchall()]
-        cells = self._database.rows(statement("pictures/heatmap"), [typed])
-        return tables.heatmap(canvas, _some(typed), cells, self.settings.min_count)
+def _draw_heatmap(opened: OpenFile, canvas: Canvas, texts: list[str] | None = None, top: int = 20) -> Picture:
+    from luna_db.charts import tables
 
-    def _draw_next(
-        self,
-        canvas: Canvas,
-        texts: list[str] | None = None,
-        top: int = 15,
-        order: list[int] | None = None,
-        smoothing: list[str] | None = None,
-        at_start: bool = False,
-    ) -> Picture:
-        from luna_db.charts import tables
+    if opened.settings.order < 2:
+        raise LunaError("this file has no bigrams. Build it again with --order 2 or more.")
+    if texts:
+        vocabulary = opened.counts.vocabulary
+        typed = list(dict.fromkeys(token for tokens in vocabulary.tokenize_all(texts) for token in tokens))
+        if unknown := [token for token, number in zip(typed, vocabulary.ids(typed), strict=True) if number < 0]:
+            raise LunaError(f'"{unknown[0]}" never occurs, so it has no row. Leave it out.')
+        require_count("the number of distinct tokens", len(typed), 1, _MOST_ROWS)
+    else:
+        typed = [token for token, *_ in asking.top(opened, top=top).fetchall()]
+    cells = opened.database.rows(statement("pictures/heatmap"), [typed])
+    return tables.heatmap(canvas, _some(typed), cells, opened.settings.min_count)
 
-        if any(len(values or ()) > 1 for values in (texts, order, smoothing)):
-            raise LunaError("next draws one row. Give one context, in quotes, and at most one --order and --smoothing.")
-        [context], [name], n = texts or [""], smoothing or ["none"], order[0] if order else None
-        if name == "stupid-backoff":
-            raise LunaError("stupid-backoff's scores do not add up to 1, so they have no scale. Choose another.")
-        row = self.next(context, top=top, order=n, smoothing=name, at_start=at_start).fetchall()
-        if not row:
-            raise LunaError(f'"{context}" never occurs, so it has no row. Shorten it, or add --smoothing kneser-ney.')
-        return tables.next_row(canvas, "⟨start⟩" * at_start + context, row)
 
-    def _draw_zipf(self, canvas: Canvas) -> Picture:
-        from luna_db.charts import curves
+def _draw_next(
+    opened: OpenFile,
+    canvas: Canvas,
+    texts: list[str] | None = None,
+    top: int = 15,
+    order: list[int] | None = None,
+    smoothing: list[str] | None = None,
+    at_start: bool = False,
+) -> Picture:
+    from luna_db.charts import tables
 
-        return curves.zipf(canvas, _some(self._database.rows(statement("pictures/zipf"))))
+    if any(len(values or ()) > 1 for values in (texts, order, smoothing)):
+        raise LunaError("next draws one row. Give one context, in quotes, and at most one --order and --smoothing.")
+    [context], [name], n = texts or [""], smoothing or ["none"], order[0] if order else None
+    if name == "stupid-backoff":
+        raise LunaError("stupid-backoff's scores do not add up to 1, so they have no scale. Choose another.")
+    row = asking.next_row(opened, context, top=top, order=n, smoothing=name, at_start=at_start).fetchall()
+    if not row:
+        raise LunaError(f'"{context}" never occurs, so it has no row. Shorten it, or add --smoothing kneser-ney.')
+    return tables.next_row(canvas, "⟨start⟩" * at_start + context, row)
 
-    def _draw_sparsity(self, canvas: Canvas, against: Any = None, **reading: Unpack[Reading]) -> Picture:
-        from luna_db.charts import curves
 
-        shares = self.sparsity(against, **reading).project("ngram_order, seen_share, singleton_share, unseen_share")
-        return curves.sparsity(canvas, shares.fetchall())
+def _draw_zipf(opened: OpenFile, canvas: Canvas) -> Picture:
+    from luna_db.charts import curves
 
-    def _draw_trend(
-        self, canvas: Canvas, texts: list[str] | None = None, by: str | None = None, top: int = 20, **options: Any
-    ) -> Picture:
-        from luna_db.charts import curves
+    return curves.zipf(canvas, _some(opened.database.rows(statement("pictures/zipf"))))
 
-        if not texts or by is None or len(texts) > _MOST_PHRASES:
-            raise LunaError(
-                f"trend needs from 1 to {_MOST_PHRASES} phrases and a column, as in: freedom liberty --by year"
-            )
-        counted = self.count(texts, by=by, **options)
-        self._database.text_order.require_order(self._column(by))
-        kind = counted.types[1].id
-        group = (
-            "#2::TIMESTAMP" if re.match("date|timestamp", kind) else "#2" if NUMERIC.fullmatch(kind) else "#2::VARCHAR"
-        )
-        rates: dict[str, dict[Any, float]] = {}
-        for phrase, part, rate in counted.project(f"#1, {group}, coalesce(#4, 0)").fetchall():
-            rates.setdefault(phrase, {})[part] = rate
-        if not rates:
-            raise LunaError("no document meets --where, so there is nothing to draw. Widen it.")
-        return curves.trend(canvas, counted.columns[1], rates, top)
 
-    def _draw_evaluate(
-        self,
-        canvas: Canvas,
-        against: Any = None,
-        order: list[int] | None = None,
-        smoothing: list[str] | None = None,
-        **reading: Unpack[Reading],
-    ) -> Picture:
-        from luna_db.charts import curves
+def _draw_sparsity(opened: OpenFile, canvas: Canvas, against: Any = None, **reading: Unpack[Reading]) -> Picture:
+    from luna_db.charts import curves
 
-        names = smoothing or ["kneser-ney", *([] if self.settings.pruned else ["witten-bell", "add-k"])]
-        if against is None and not self.settings.holdout:
-            raise LunaError("there is no text to measure on. Give --against INPUT, or build with --holdout.")
-        measured = self.evaluate(against, order=order or self.settings.orders, smoothing=names, **reading)
-        rows = measured.project("smoothing, ngram_order, bits_per_byte").fetchall()
-        for name, n, bits in rows:
-            if bits is None or math.isinf(bits):
-                raise LunaError(f"{name} gives no finite bits per byte at order {n}. Leave it out of --smoothing.")
-        return curves.evaluation(canvas, rows)
+    shares = modelling.sparsity(opened, against, **reading).project(
+        "ngram_order, seen_share, singleton_share, unseen_share"
+    )
+    return curves.sparsity(canvas, shares.fetchall())
+
+
+def _draw_trend(
+    opened: OpenFile,
+    canvas: Canvas,
+    texts: list[str] | None = None,
+    by: str | None = None,
+    top: int = 20,
+    **options: Any,
+) -> Picture:
+    from luna_db.charts import curves
+
+    if not texts or by is None or len(texts) > _MOST_PHRASES:
+        raise LunaError(f"trend needs from 1 to {_MOST_PHRASES} phrases and a column, as in: freedom liberty --by year")
+    counted = asking.count(opened, texts, by=by, **options)
+    opened.database.text_order.require_order(asking.column_named(opened, by))
+    kind = counted.types[1].id
+    group = "#2::TIMESTAMP" if re.match("date|timestamp", kind) else "#2" if NUMERIC.fullmatch(kind) else "#2::VARCHAR"
+    rates: dict[str, dict[Any, float]] = {}
+    for phrase, part, rate in counted.project(f"#1, {group}, coalesce(#4, 0)").fetchall():
+        rates.setdefault(phrase, {})[part] = rate
+    if not rates:
+        raise LunaError("no document meets --where, so there is nothing to draw. Widen it.")
+    return curves.trend(canvas, counted.columns[1], rates, top)
+
+
+def _draw_evaluate(
+    opened: OpenFile,
+    canvas: Canvas,
+    against: Any = None,
+    order: list[int] | None = None,
+    smoothing: list[str] | None = None,
+    **reading: Unpack[Reading],
+) -> Picture:
+    from luna_db.charts import curves
+
+    names = smoothing or ["kneser-ney", *([] if opened.settings.pruned else ["witten-bell", "add-k"])]
+    if against is None and not opened.settings.holdout:
+        raise LunaError("there is no text to measure on. Give --against INPUT, or build with --holdout.")
+    measured = modelling.evaluate(opened, against, order=order or opened.settings.orders, smoothing=names, **reading)
+    rows = measured.project("smoothing, ngram_order, bits_per_byte").fetchall()
+    for name, n, bits in rows:
+        if bits is None or math.isinf(bits):
+            raise LunaError(f"{name} gives no finite bits per byte at order {n}. Leave it out of --smoothing.")
+    return curves.evaluation(canvas, rows)
+
+
+DRAWN_BY: dict[str, Callable[..., Picture]] = {
+    "heatmap": _draw_heatmap,
+    "next": _draw_next,
+    "zipf": _draw_zipf,
+    "sparsity": _draw_sparsity,
+    "trend": _draw_trend,
+    "evaluate": _draw_evaluate,
+}
 
 
 def _some(rows: list[Any]) -> list[Any]:

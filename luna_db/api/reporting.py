@@ -8,11 +8,10 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from luna_db.api.core import PathLike
-from luna_db.api.picturing import Picturing, require_plotting
-from luna_db.api.statistics import Statistics
+from luna_db.api import asking, modelling, picturing, statistics
+from luna_db.api.arguments import PathLike
+from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError
-from luna_db.store.failures import explained
 from luna_db.store.format import read_habits
 from luna_db.store.jobs import Job, Jobs, Progress
 from luna_db.store.outputs import check_same_kind
@@ -29,136 +28,142 @@ _COMMON_WORDS = r"SELECT token FROM vocabulary ORDER BY regexp_matches(token, '^
 _MOST_GROUPS = 300
 
 
-class Reporting(Picturing, Statistics):
-    @explained()
-    def report(self, out: PathLike, *, progress: Progress | None = None) -> Path:
-        """Write one self-contained HTML page that describes the corpus."""
-        path = user_path(out)
-        if path.suffix.lower() not in (".html", ".htm"):
-            raise LunaError(f"a report is a web page, so {path} must end in .html.")
-        self.check_output(path)
-        check_same_kind(path, "a report", rb": corpus report</title>")
-        require_plotting()
-        # The queries run while this thread imports matplotlib and draws.
-        with replacing(path) as draft, Jobs(self._database, progress) as jobs:
-            asked = list(self._questions())
-            answers: list[Future[Any]] = [jobs.start(_answer(question["source"])) for _, question in asked]
-            jobs.progress("Drawing", 0, None)
-            from luna_db.charts.page import Section, Table, page
+def report(opened: OpenFile, out: PathLike, *, progress: Progress | None = None) -> Path:
+    """Write one self-contained HTML page that describes the corpus."""
+    path = user_path(out)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise LunaError(f"a report is a web page, so {path} must end in .html.")
+    opened.check_output(path)
+    check_same_kind(path, "a report", rb": corpus report</title>")
+    picturing.require_plotting()
+    # The queries run while this thread imports matplotlib and draws.
+    with replacing(path) as draft, Jobs(opened.database, progress) as jobs:
+        asked = list(_questions(opened))
+        answers: list[Future[Any]] = [jobs.start(_answer(question["source"])) for _, question in asked]
+        jobs.progress("Drawing", 0, None)
+        from luna_db.charts.page import Section, Table, page
 
-            sections = {
-                title: Section(title)
-                for title in ("Size", "Commonest", "Pictures", "Collocations", "Repetition", "Samples")
-            }
-            sections["Pictures"].figures = list(self._figures())
-            sections["Samples"].tables = [self._samples()]
-            for (title, question), found in zip(asked, jobs.finish("Counting", answers), strict=True):
-                sections[title].tables.append(Table(**question, **found))
-            filled = [section for section in sections.values() if section.tables or section.figures]
-            draft.write_text(page(self._name, filled), encoding="utf-8")
-        return path
+        sections = {
+            title: Section(title)
+            for title in ("Size", "Commonest", "Pictures", "Collocations", "Repetition", "Samples")
+        }
+        sections["Pictures"].figures = list(_figures(opened))
+        sections["Samples"].tables = [_samples(opened)]
+        for (title, question), found in zip(asked, jobs.finish("Counting", answers), strict=True):
+            sections[title].tables.append(Table(**question, **found))
+        filled = [section for section in sections.values() if section.tables or section.figures]
+        draft.write_text(page(_name(opened), filled), encoding="utf-8")
+    return path
 
-    @property
-    def _name(self) -> str:
-        return self.path.name if self.path else "corpus.duckdb"
 
-    def _questions(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        spaced, tokens = self.settings.rule.token_bytes > 1, self._counts.tokens
-        plain = ", no_punctuation := true" * spaced
-        yield (
-            "Size",
-            {
-                "title": "The corpus",
-                "source": "SELECT unit, documents, tokens, types, holdout_documents AS held_out\nFROM corpus_info()",
-            },
+def _name(opened: OpenFile) -> str:
+    return opened.path.name if opened.path else "corpus.duckdb"
+
+
+def _questions(opened: OpenFile) -> Iterator[tuple[str, dict[str, Any]]]:
+    spaced, tokens = opened.settings.rule.token_bytes > 1, opened.counts.tokens
+    plain = ", no_punctuation := true" * spaced
+    yield (
+        "Size",
+        {
+            "title": "The corpus",
+            "source": "SELECT unit, documents, tokens, types, holdout_documents AS held_out\nFROM corpus_info()",
+        },
+    )
+    yield (
+        "Size",
+        {"title": "N-grams", "source": "SELECT ngram_order, total, distinct_ngrams, singletons\nFROM sparsity()"},
+    )
+    for n, title in enumerate(["Words" if spaced else "Tokens", "Pairs", "Triples"], 1):
+        if n <= opened.settings.order or not opened.settings.counts_only:
+            yield "Commonest", {"title": title, "source": f"FROM top_ngrams({n}, top := 15{plain})"}
+    if opened.settings.counts_only and opened.settings.order == 1:
+        return
+    least = max(20 if tokens > 10**7 else 5 if tokens > 10**5 else 2, opened.settings.min_count)
+    for title, sort in ("Most evident", "log_likelihood"), ("Most exclusive", "log_dice"):
+        pairs = f"collocations(min_count := {least}, sort := '{sort}'{plain})"
+        source = f"SELECT first, second, count, {sort}\nFROM {pairs}\nLIMIT 15"
+        yield "Collocations", {"title": title, "source": source}
+    if opened.settings.counts_only:
+        return
+    yield "Repetition", {"title": "Repeated documents", "source": _DUPLICATES, "wide": True}
+    length = 12 if spaced else 60
+    note = f"Each is at least {length} tokens long, and is shown by its opening."
+    source = f"FROM repeated_passages({length}, top := 10)"
+    yield "Repetition", {"title": "Repeated passages", "source": source, "note": note, "wide": True}
+
+
+def _figures(opened: OpenFile) -> Iterator[Figure]:
+    from luna_db.charts.canvas import Canvas
+    from luna_db.charts.page import Figure
+
+    def figure(caption: str, kind: str, *arguments: str, **options: Any) -> Figure:
+        picture = picturing.DRAWN_BY[kind](opened, Canvas(vector=True, compact=True), **options)
+        return Figure(picture, caption, shlex.join(["luna", "plot", _name(opened), kind, f"{kind}.png", *arguments]))
+
+    if not opened.counts.tokens:
+        return
+    if opened.settings.order > 1:
+        yield figure(
+            "How likely each of the commonest tokens is to follow each other one.", "heatmap", "--top", "14", top=14
         )
-        yield (
-            "Size",
-            {"title": "N-grams", "source": "SELECT ngram_order, total, distinct_ngrams, singletons\nFROM sparsity()"},
+    has_rows = opened.settings.order > 1 or not opened.settings.counts_only
+    for word in _typeable(opened, [token for (token,) in opened.database.rows(_COMMON_WORDS)])[: int(has_rows)]:
+        yield figure(
+            "One row of that table. Sampling picks a place on the scale from 0 to 1.", "next", word, texts=[word]
         )
-        for n, title in enumerate(["Words" if spaced else "Tokens", "Pairs", "Triples"], 1):
-            if n <= self.settings.order or not self.settings.counts_only:
-                yield "Commonest", {"title": title, "source": f"FROM top_ngrams({n}, top := 15{plain})"}
-        if self.settings.counts_only and self.settings.order == 1:
-            return
-        least = max(20 if tokens > 10**7 else 5 if tokens > 10**5 else 2, self.settings.min_count)
-        for title, sort in ("Most evident", "log_likelihood"), ("Most exclusive", "log_dice"):
-            pairs = f"collocations(min_count := {least}, sort := '{sort}'{plain})"
-            source = f"SELECT first, second, count, {sort}\nFROM {pairs}\nLIMIT 15"
-            yield "Collocations", {"title": title, "source": source}
-        if self.settings.counts_only:
-            return
-        yield "Repetition", {"title": "Repeated documents", "source": _DUPLICATES, "wide": True}
-        length = 12 if spaced else 60
-        note = f"Each is at least {length} tokens long, and is shown by its opening."
-        source = f"FROM repeated_passages({length}, top := 10)"
-        yield "Repetition", {"title": "Repeated passages", "source": source, "note": note, "wide": True}
+    yield figure("A few tokens are very common, and most are rare.", "zipf")
+    yield figure("The longer the n-gram, the emptier its table.", "sparsity")
+    if (column := _grouping(opened)) and (words := _telling(opened, column)):
+        caption = "The tokens that best tell the first groups from the last."
+        yield figure(caption, "trend", "--by", column, "--", *words, texts=words, by=column)
+    if asking.info(opened).project("holdout_documents").fetchall()[0][0]:
+        yield figure("How well each model predicts the held-out documents.", "evaluate")
 
-    def _figures(self) -> Iterator[Figure]:
-        from luna_db.charts.canvas import Canvas
-        from luna_db.charts.page import Figure
 
-        def figure(caption: str, kind: str, *arguments: str, **options: Any) -> Figure:
-            picture = getattr(self, f"_draw_{kind}")(Canvas(vector=True, compact=True), **options)
-            return Figure(picture, caption, shlex.join(["luna", "plot", self._name, kind, f"{kind}.png", *arguments]))
+def _grouping(opened: OpenFile) -> str | None:
+    """A column that puts the documents in a few groups. One that tells the time is preferred."""
+    columns = [
+        name
+        for name in opened.database.relation("FROM documents").columns
+        if name not in ("doc_id", "text", read_habits(opened.database.connection).file_column)
+        and not opened.database.text_order.doubt(name)
+    ]
+    for name in sorted(columns, key=lambda name: name.lower() not in ("year", "date")):
+        [(groups, documents)] = opened.database.relation(
+            f"SELECT count(DISTINCT {identifier(name)}), count(*) FROM documents"
+        ).fetchall()
+        if 1 < groups <= (_MOST_GROUPS if name.lower() in ("year", "date") else min(_MOST_GROUPS, documents // 2)):
+            return name
+    return None
 
-        if not self._counts.tokens:
-            return
-        if self.settings.order > 1:
-            yield figure(
-                "How likely each of the commonest tokens is to follow each other one.", "heatmap", "--top", "14", top=14
-            )
-        has_rows = self.settings.order > 1 or not self.settings.counts_only
-        for word in self._typeable(token for (token,) in self._database.rows(_COMMON_WORDS))[: int(has_rows)]:
-            yield figure(
-                "One row of that table. Sampling picks a place on the scale from 0 to 1.", "next", word, texts=[word]
-            )
-        yield figure("A few tokens are very common, and most are rare.", "zipf")
-        yield figure("The longer the n-gram, the emptier its table.", "sparsity")
-        if (column := self._grouping()) and (words := self._telling(column)):
-            caption = "The tokens that best tell the first groups from the last."
-            yield figure(caption, "trend", "--by", column, "--", *words, texts=words, by=column)
-        if self.info().project("holdout_documents").fetchall()[0][0]:
-            yield figure("How well each model predicts the held-out documents.", "evaluate")
 
-    def _grouping(self) -> str | None:
-        """A column that puts the documents in a few groups. One that tells the time is preferred."""
-        columns = [
-            name
-            for name in self._database.relation("FROM documents").columns
-            if name not in ("doc_id", "text", read_habits(self._database.connection).file_column)
-            and not self._database.text_order.doubt(name)
-        ]
-        for name in sorted(columns, key=lambda name: name.lower() not in ("year", "date")):
-            [(groups, documents)] = self._database.relation(
-                f"SELECT count(DISTINCT {identifier(name)}), count(*) FROM documents"
-            ).fetchall()
-            if 1 < groups <= (_MOST_GROUPS if name.lower() in ("year", "date") else min(_MOST_GROUPS, documents // 2)):
-                return name
-        return None
+def _telling(opened: OpenFile, column: str) -> list[str]:
+    name = identifier(column)
+    early = f"{name} <= (SELECT quantile_disc(DISTINCT {name}, 0.49) FROM documents)"
+    sides = (
+        statistics.keywords(opened, where=where, top=2, no_punctuation=True) for where in (early, f"NOT ({early})")
+    )
+    return _typeable(opened, dict.fromkeys(token for side in sides for token, *_ in side.fetchall()))
 
-    def _telling(self, column: str) -> list[str]:
-        name = identifier(column)
-        early = f"{name} <= (SELECT quantile_disc(DISTINCT {name}, 0.49) FROM documents)"
-        sides = (self.keywords(where=where, top=2, no_punctuation=True) for where in (early, f"NOT ({early})"))
-        return self._typeable(dict.fromkeys(token for side in sides for token, *_ in side.fetchall()))
 
-    def _typeable(self, tokens: Iterable[str]) -> list[str]:
-        """A byte such as \\xED cannot be typed as a phrase."""
-        return [token for token in tokens if self._counts.vocabulary.tokenize(token) == [token]]
+def _typeable(opened: OpenFile, tokens: Iterable[str]) -> list[str]:
+    """A byte such as \\xED cannot be typed as a phrase."""
+    return [token for token in tokens if opened.counts.vocabulary.tokenize(token) == [token]]
 
-    def _samples(self) -> Table:
-        from luna_db.charts.page import Table
 
-        length = 30 if self.settings.rule.token_bytes > 1 else 150
-        options: dict[str, Any] = {"n": 4, "length": length, "seed": 1}
-        if self.settings.pruned:
-            options["smoothing"] = "kneser-ney"
-        rows = self.sample(**options).project("text").fetchall()
-        command = shlex.join(["luna", "sample", self._name]) + "".join(
-            f" --{name} {value}" for name, value in options.items()
-        )
-        return Table("Text drawn from the tables", command, ["text"], rows, wide=True)
+def _samples(opened: OpenFile) -> Table:
+    from luna_db.charts.page import Table
+
+    length = 30 if opened.settings.rule.token_bytes > 1 else 150
+    options: dict[str, Any] = {"n": 4, "length": length, "seed": 1}
+    if opened.settings.pruned:
+        options["smoothing"] = "kneser-ney"
+    rows = modelling.sample(opened, **options).project("text").fetchall()
+    command = shlex.join(["luna", "sample", _name(opened)]) + "".join(
+        f" --{name} {value}" for name, value in options.items()
+    )
+    return Table("Text drawn from the tables", command, ["text"], rows, wide=True)
 
 
 def _answer(query: str) -> Job[dict[str, Any]]:

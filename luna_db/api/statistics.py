@@ -1,19 +1,20 @@
-"""Methods for corpus statistics. Each calls the macro of its name."""
+"""Corpus statistics. Each calls the macro of its name."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import closing
-from typing import Any, Unpack
+from typing import Any, Protocol, Unpack, runtime_checkable
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api.core import Core, PathLike, limit
+from luna_db.api import hints
+from luna_db.api.arguments import PathLike, limit
+from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError, require_choice, require_count, require_text
 from luna_db.ingest.options import Reading, read_options
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.database import Database
-from luna_db.store.failures import explained
 from luna_db.store.workspace import user_path
 
 SORTS = ("log_likelihood", "pmi", "npmi", "t_score", "log_dice", "count")
@@ -21,136 +22,156 @@ WEIGHTINGS = ("tfidf", "count")
 VARIANTS = ("plain", "sklearn")
 
 
-class Statistics(Core):
-    @explained()
-    def collocations(
-        self,
-        word: str | None = None,
-        *,
-        window: int = 1,
-        min_count: int | None = None,
-        sort: str = "log_likelihood",
-        top: int = 20,
-        where: str | None = None,
-        no_punctuation: bool = False,
-        stop_words: PathLike | Iterable[str] | None = None,
-    ) -> DuckDBPyRelation:
-        """`first, second, count` and five measures for the strongest pairs, or for those that hold a word."""
-        require_count("--window", window, 1, 100)
-        if min_count is not None:
-            require_count("--min-count", min_count, 0)
-        require_choice("--sort", sort := str(sort).replace("-", "_"), SORTS)
-        pairs = self._macro(
-            "collocations",
-            word_text=None if word is None else require_text(word),
-            window_size=int(window),
-            min_count=None if min_count is None else int(min_count),
-            sort=sort,
-            condition=self._condition(where),
-            no_punctuation=bool(no_punctuation),
-            stop_words=self._stop_words(stop_words),
-        )
-        return _first(pairs, top)
+@runtime_checkable
+class HasFile(Protocol):
+    """Another `Corpus`."""
 
-    @explained()
-    def keywords(
-        self,
-        *,
-        where: str | None = None,
-        reference: Core | PathLike | None = None,
-        top: int = 20,
-        no_punctuation: bool = False,
-        stop_words: PathLike | Iterable[str] | None = None,
-    ) -> DuckDBPyRelation:
-        """`token, count, reference_count, log_likelihood, log_ratio`, against the rest or another corpus."""
-        if where is None and reference is None:
-            raise LunaError("keywords compares two things. Choose a part with --where, or give --reference DB.")
-        table = None if reference is None else self._vocabulary_of(reference)
-        found = self._macro(
-            "keywords",
-            condition=self._condition(where),
-            reference=table,
-            no_punctuation=bool(no_punctuation),
-            stop_words=self._stop_words(stop_words),
-        )
-        return self._database.owning([table] if table else [], _first(found, top))
+    _opened: OpenFile
 
-    @explained()
-    def tfidf(
-        self,
-        *,
-        doc: int | Iterable[int] | None = None,
-        top: int = 20,
-        variant: str = "plain",
-        where: str | None = None,
-        no_punctuation: bool = False,
-        stop_words: PathLike | Iterable[str] | None = None,
-    ) -> DuckDBPyRelation:
-        """`doc_id, token, count, tfidf` for the `top` most telling tokens of each document."""
-        require_choice("--variant", variant, VARIANTS)
-        tests = [self._condition(where)]
-        if doc is not None:
-            ids = list(doc) if isinstance(doc, Iterable) else [doc]
-            for number in ids:
-                require_count("--doc", number, 0)
-            tests.append(f"doc_id IN ({', '.join(str(int(number)) for number in ids) or 'NULL'})")
-        return self._macro(
-            "tfidf",
-            top=limit(top),
-            variant=variant,
-            condition=" AND ".join(filter(None, tests)) or None,
-            no_punctuation=bool(no_punctuation),
-            stop_words=self._stop_words(stop_words),
-        )
 
-    @explained()
-    def search(
-        self, query: str, *, top: int = 20, weighting: str = "tfidf", variant: str = "plain", where: str | None = None
-    ) -> DuckDBPyRelation:
-        """`doc_id, score, text` for the documents nearest a query, by cosine."""
-        require_choice("--weighting", weighting, WEIGHTINGS)
-        require_choice("--variant", variant, VARIANTS)
-        options = {"weighting": weighting, "variant": variant, "condition": self._condition(where)}
-        return self._macro("search", require_text(query), top=limit(top), **options)
-
-    @explained()
-    def similar(self, word: str, *, top: int = 20, min_count: int = 1) -> DuckDBPyRelation:
-        """`token, similarity` for the tokens that are used in the same contexts as a word."""
+def collocations(
+    opened: OpenFile,
+    word: str | None = None,
+    *,
+    window: int = 1,
+    min_count: int | None = None,
+    sort: str = "log_likelihood",
+    top: int = 20,
+    where: str | None = None,
+    no_punctuation: bool = False,
+    stop_words: PathLike | Iterable[str] | None = None,
+) -> DuckDBPyRelation:
+    """`first, second, count` and five measures for the strongest pairs, or for those that hold a word."""
+    require_count("--window", window, 1, 100)
+    if min_count is not None:
         require_count("--min-count", min_count, 0)
-        return _first(self._macro("similar_words", require_text(word), min_count=int(min_count)), top)
+    require_choice("--sort", sort := str(sort).replace("-", "_"), SORTS)
+    pairs = opened.macro(
+        "collocations",
+        word_text=None if word is None else require_text(word),
+        window_size=int(window),
+        min_count=None if min_count is None else int(min_count),
+        sort=sort,
+        condition=opened.condition(where),
+        no_punctuation=bool(no_punctuation),
+        stop_words=opened.stop_words(stop_words),
+    )
+    return opened.advised(_first(pairs, top), hints.collocations, word, where)
 
-    @explained()
-    def overlap(
-        self, inputs: Any = None, *, texts: Any = None, order: int = 8, **reading: Unpack[Reading]
-    ) -> DuckDBPyRelation:
-        """`text, longest_match, seen_share, doc_id, passage` for each document of `inputs`, `texts` or the holdout."""
-        from luna_db.audit.overlap import overlap
 
-        self.settings.require_text("overlap")
-        require_count("--order", order, 1, LONGEST_WINDOW)
-        if (tables := self._other_text(inputs, texts, read_options(reading))) is None:
-            raise LunaError("there is no text to look for. Give a file, or build with --holdout.")
-        return overlap(self._database, tables, int(order))
+def keywords(
+    opened: OpenFile,
+    *,
+    where: str | None = None,
+    reference: HasFile | PathLike | None = None,
+    top: int = 20,
+    no_punctuation: bool = False,
+    stop_words: PathLike | Iterable[str] | None = None,
+) -> DuckDBPyRelation:
+    """`token, count, reference_count, log_likelihood, log_ratio`, against the rest or another corpus."""
+    if where is None and reference is None:
+        raise LunaError("keywords compares two things. Choose a part with --where, or give --reference DB.")
+    table = None if reference is None else _vocabulary_of(opened, reference)
+    found = opened.macro(
+        "keywords",
+        condition=opened.condition(where),
+        reference=table,
+        no_punctuation=bool(no_punctuation),
+        stop_words=opened.stop_words(stop_words),
+    )
+    answer = opened.database.owning([table] if table else [], _first(found, top))
+    cause = "nothing is left to compare with. Narrow --where, or give --reference."
+    return opened.advised(answer, hints.empty, cause, where=where)
 
-    def _vocabulary_of(self, reference: Core | PathLike) -> str:
-        """Copy another corpus's counts into a scratch table, and give its name."""
-        if isinstance(reference, Core):
-            return self._copy_vocabulary(reference._database)
-        with closing(Database.open(user_path(reference), self._handle.resources)) as other:
-            return self._copy_vocabulary(other)
 
-    def _copy_vocabulary(self, other: Database) -> str:
-        database = self._database
-        ours, theirs = (
-            f"--unit {settings.unit}{' --lowercase' * settings.lowercase}"
-            for settings in (database.settings, other.settings)
-        )
-        if ours != theirs:
-            raise LunaError(f"the reference was built with {theirs}, and this corpus with {ours}. Build them alike.")
-        table = f"{database.scratch_prefix()}reference"
-        counts = other.arrow("SELECT token, count FROM _luna.types")
-        database.run(f"CREATE TEMP TABLE {table} AS FROM _luna_arriving", _luna_arriving=counts)
-        return table
+def tfidf(
+    opened: OpenFile,
+    *,
+    doc: int | Iterable[int] | None = None,
+    top: int = 20,
+    variant: str = "plain",
+    where: str | None = None,
+    no_punctuation: bool = False,
+    stop_words: PathLike | Iterable[str] | None = None,
+) -> DuckDBPyRelation:
+    """`doc_id, token, count, tfidf` for the `top` most telling tokens of each document."""
+    require_choice("--variant", variant, VARIANTS)
+    tests = [opened.condition(where)]
+    if doc is not None:
+        ids = list(doc) if isinstance(doc, Iterable) else [doc]
+        for number in ids:
+            require_count("--doc", number, 0)
+        tests.append(f"doc_id IN ({', '.join(str(int(number)) for number in ids) or 'NULL'})")
+    answer = opened.macro(
+        "tfidf",
+        top=limit(top),
+        variant=variant,
+        condition=" AND ".join(filter(None, tests)) or None,
+        no_punctuation=bool(no_punctuation),
+        stop_words=opened.stop_words(stop_words),
+    )
+    cause = "no chosen document has that doc_id, or all its tokens were left out."
+    return opened.advised(answer, hints.empty, cause, where=where)
+
+
+def search(
+    opened: OpenFile,
+    query: str,
+    *,
+    top: int = 20,
+    weighting: str = "tfidf",
+    variant: str = "plain",
+    where: str | None = None,
+) -> DuckDBPyRelation:
+    """`doc_id, score, text` for the documents nearest a query, by cosine."""
+    require_choice("--weighting", weighting, WEIGHTINGS)
+    require_choice("--variant", variant, VARIANTS)
+    options = {"weighting": weighting, "variant": variant, "condition": opened.condition(where)}
+    answer = opened.macro("search", require_text(query), top=limit(top), **options)
+    return opened.advised(answer, hints.search, query, where)
+
+
+def similar(opened: OpenFile, word: str, *, top: int = 20, min_count: int = 1) -> DuckDBPyRelation:
+    """`token, similarity` for the tokens that are used in the same contexts as a word."""
+    require_count("--min-count", min_count, 0)
+    answer = _first(opened.macro("similar_words", require_text(word), min_count=int(min_count)), top)
+    cause = "no other token shares a neighbour with it. This needs more text."
+    return opened.advised(answer, hints.empty, cause, word=word)
+
+
+def overlap(
+    opened: OpenFile, inputs: Any = None, *, texts: Any = None, order: int = 8, **reading: Unpack[Reading]
+) -> DuckDBPyRelation:
+    """`text, longest_match, seen_share, doc_id, passage` for each document of `inputs`, `texts` or the holdout."""
+    from luna_db.audit.overlap import overlap
+
+    opened.settings.require_text("overlap")
+    require_count("--order", order, 1, LONGEST_WINDOW)
+    if (tables := opened.other_text(inputs, texts, read_options(reading))) is None:
+        raise LunaError("there is no text to look for. Give a file, or build with --holdout.")
+    return overlap(opened.database, tables, int(order))
+
+
+def _vocabulary_of(opened: OpenFile, reference: HasFile | PathLike) -> str:
+    """Copy another corpus's counts into a scratch table, and give its name."""
+    if isinstance(reference, HasFile):
+        return _copy_vocabulary(opened, reference._opened.database)
+    with closing(Database.open(user_path(reference), opened.handle.resources)) as other:
+        return _copy_vocabulary(opened, other)
+
+
+def _copy_vocabulary(opened: OpenFile, other: Database) -> str:
+    database = opened.database
+    ours, theirs = (
+        f"--unit {settings.unit}{' --lowercase' * settings.lowercase}"
+        for settings in (database.settings, other.settings)
+    )
+    if ours != theirs:
+        raise LunaError(f"the reference was built with {theirs}, and this corpus with {ours}. Build them alike.")
+    table = f"{database.scratch_prefix()}reference"
+    counts = other.arrow("SELECT token, count FROM _luna.types")
+    database.run(f"CREATE TEMP TABLE {table} AS FROM _luna_arriving", _luna_arriving=counts)
+    return table
 
 
 def _first(rows: DuckDBPyRelation, top: int) -> DuckDBPyRelation:

@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from luna_db.api.statistics import SORTS, VARIANTS, WEIGHTINGS
 from luna_db.cli import options as shared
-from luna_db.cli.hints import why_empty
 from luna_db.cli.receipt import show_inputs
 from luna_db.cli.terminal import progress
 from luna_db.ingest.options import Reading
@@ -52,13 +51,7 @@ def collocations(
             no_punctuation=no_punctuation,
             stop_words=stop_words,
         )
-        if not out.show(answer):
-            advice = "Lower --min-count, or widen --window."
-            if corpus.settings.lossy:
-                advice = f"Those seen fewer than {corpus.settings.min_count} times were left out of the file."
-            elif corpus.settings.counts_only:
-                advice = "Lower --min-count."
-            why_empty(corpus, f"no pair is left. {advice}", where=where, word=word)
+        out.show(answer)
 
 
 def keywords(
@@ -83,8 +76,7 @@ def keywords(
         answer = corpus.keywords(
             where=where, reference=reference, top=top, no_punctuation=no_punctuation, stop_words=stop_words
         )
-        if not out.show(answer):
-            why_empty(corpus, "nothing is left to compare with. Narrow --where, or give --reference.", where=where)
+        out.show(answer)
 
 
 def tfidf(
@@ -108,8 +100,7 @@ def tfidf(
         answer = corpus.tfidf(
             doc=doc or None, top=top, variant=variant, where=where, no_punctuation=no_punctuation, stop_words=stop_words
         )
-        if not out.show(answer):
-            why_empty(corpus, "no chosen document has that doc_id, or all its tokens were left out.", where=where)
+        out.show(answer)
 
 
 def search(
@@ -130,11 +121,7 @@ def search(
     """
     with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         answer = corpus.search(query, top=top, weighting=weighting, variant=variant, where=where)
-        if not out.show(out.abridged(answer, "text")):
-            cause = "no document holds a word of the query. Letter case counts, unless the build had --lowercase."
-            if len(corpus.search(query, top=1, weighting="count", where=where)):
-                cause = "the query's words are in every document, so they weigh nothing. Try --weighting count."
-            why_empty(corpus, cause, where=where)
+        out.show(answer, shown=out.abridged(answer, "text"))
 
 
 def similar(
@@ -152,8 +139,7 @@ def similar(
     Example: luna similar stories.duckdb Lily
     """
     with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
-        if not out.show(corpus.similar(word, top=top, min_count=min_count)):
-            why_empty(corpus, "no other token shares a neighbour with it. This needs more text.", word=word)
+        out.show(corpus.similar(word, top=top, min_count=min_count))
 
 
 @shared.reads_text

@@ -8,14 +8,9 @@ from typer import Argument, Option
 
 from luna_db.cli import concordance, table
 from luna_db.cli import options as shared
-from luna_db.cli.hints import other_forms, why_empty
 from luna_db.cli.receipt import show_inputs
-from luna_db.cli.terminal import say
-from luna_db.corpus import Corpus
-from luna_db.display import NO_VALUE, visible
+from luna_db.display import NO_VALUE
 from luna_db.ingest.options import Reading
-
-_HINTED_PHRASES = 5
 
 
 def info(db: shared.Db, format: shared.Formats = None, output: shared.OutputFile = None) -> None:
@@ -64,21 +59,7 @@ def count(
         shown = out.abridged(answer, answer.columns[1]) if by and answer.types[1].id == "varchar" else answer
         if corpus.settings.lossy and out.kind == "table":
             shown = shown.drop("fewer_than")
-        if not out.show(shown, {"*": NO_VALUE, "count": f"<{corpus.settings.min_count}", "per_million": ""}):
-            why_empty(corpus, "there was nothing to count.", where=where)
-        elif phrases and len(phrases) <= _HINTED_PHRASES and not (substring or ignore_case or where):
-            for phrase in dict.fromkeys(phrases):
-                _hint_at_other_readings(corpus, phrase)
-
-
-def _hint_at_other_readings(corpus: Corpus, phrase: str) -> None:
-    if "*" in phrase and phrase.strip("* "):
-        say(f'hint: count reads * as a star. For wildcards, use: luna top DB --pattern "{visible(phrase)}"')
-    elif sys.stderr.isatty() and corpus.settings.rule.spaced:
-        if forms := other_forms(corpus, phrase):
-            say(f"hint: {phrase} also occurs as {forms}")
-        elif corpus.count(phrase).fetchall()[0][1] == 0:
-            say(f'hint: "{visible(phrase)}" never occurs as whole tokens. To look inside them, add --substring.')
+        out.show(answer, {"*": NO_VALUE, "count": f"<{corpus.settings.min_count}", "per_million": ""}, shown=shown)
 
 
 def next_(
@@ -100,17 +81,7 @@ def next_(
     """
     with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         row = corpus.next(context, top=top, order=order, smoothing=smoothing, k=k, at_start=at_start)
-        if not out.show(row, shared.END | {"count": f"<{corpus.settings.min_count}"}):
-            say(f"hint: {_why_unseen(corpus, context, order, at_start)}")
-
-
-def _why_unseen(corpus: Corpus, context: str, order: int | None, at_start: bool) -> str:
-    unseen = f'no document begins with "{visible(context)}"' if at_start else f'"{visible(context)}" never occurs'
-    if corpus.settings.lossy:
-        return f'"{visible(context)}" occurs fewer than {corpus.settings.min_count} times, so it has no row.'
-    if ending := corpus.seen_ending(context, order=order):
-        return f'{unseen}. Its longest ending that occurs is "{visible(ending)}".'
-    return f"{unseen}, nor does any ending of it."
+        out.show(row, shared.END | {"count": f"<{corpus.settings.min_count}"})
 
 
 def top(
@@ -145,16 +116,7 @@ def top(
             no_punctuation=no_punctuation,
             stop_words=stop_words,
         )
-        shown = out.show(answer)
-        if corpus.settings.lossy and (pattern or order not in (None, 1)) and shown < (top or shown + 1):
-            say(f"hint: any others occur fewer than {corpus.settings.min_count} times, and were left out of the file.")
-        elif not shown:
-            cause = (
-                "no n-gram fits --pattern."
-                if pattern
-                else "no n-gram is left. Lower --order, or leave out fewer tokens."
-            )
-            why_empty(corpus, cause, where=where)
+        out.show(answer)
 
 
 def find(
@@ -178,13 +140,7 @@ def find(
     """
     with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         answer = corpus.find(phrase, width=width, top=top, substring=substring, ignore_case=ignore_case, where=where)
-        shown = out.show(answer, layout=concordance.lines)
-        if shown == top > 0:
-            say(f"hint: these are the first {top:,}. For every occurrence, add --top 0.")
-        elif not shown:
-            looser = ["--ignore-case"] * (not ignore_case) + ["--substring"] * (not substring)
-            advice = f" Try {' or '.join(looser)}." if looser else ""
-            why_empty(corpus, f'"{visible(phrase)}" was not found.{advice}', where=where)
+        out.show(answer, layout=concordance.lines)
 
 
 def sql(

@@ -1,7 +1,5 @@
 """Commands that treat the counts as a language model, and measure it."""
 
-import os
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Unpack
 
@@ -11,10 +9,8 @@ from luna_db.cli import options as shared
 from luna_db.cli.receipt import show_inputs
 from luna_db.cli.terminal import progress, say
 from luna_db.corpus import Corpus
-from luna_db.display import plural, visible
+from luna_db.display import plural
 from luna_db.ingest.options import Reading
-
-_KENLM_ORDER = 6
 
 
 @shared.reads_text
@@ -78,26 +74,7 @@ def score(
             )
         show_inputs(corpus.accounts)
         # In a printed explanation the tokens spell the text, and there is no room to repeat it.
-        out.show(answer.drop("text") if explain and out.kind == "table" else answer, shared.END)
-        if texts and len(texts) == 1 and os.path.isfile(texts[0]):  # noqa: PTH113 (Path.is_file raises on a long text)
-            say(f"hint: that scored the name itself. To score the file's text, use --file {texts[0]}")
-        if texts and not explain:
-            rows = answer.fetchall()
-            _hint_at_unknown_tokens(corpus, rows)
-            for text in dict.fromkeys(text for text, log10, *_ in rows if log10 == float("-inf")):
-                steps = corpus.score(text, order=order, smoothing=smoothing, as_document=as_document, explain=True)
-                (ngram,), *_ = steps.filter("probability = 0").project("ngram").fetchall()
-                say(f'hint: "{visible(text)}" has probability 0, because "{visible(ngram)}" never occurs.')
-
-
-def _hint_at_unknown_tokens(corpus: Corpus, rows: list[tuple[str, float, int, int, float]]) -> None:
-    with_unknown = [row[1:4] for row in set(rows) if row[3]]
-    advice = " A build with --unit char can tell them apart." if corpus.settings.rule.spaced else ""
-    if any(alike > 1 and figures[0] > float("-inf") for figures, alike in Counter(with_unknown).items()):
-        say(f"hint: texts that differ only in unknown tokens score the same, so the comparison says nothing.{advice}")
-    elif len(rows) > 1 and with_unknown:
-        unknown = plural(sum(row[3] for row in rows), "unknown token")
-        say(f"hint: the comparison rests partly on {unknown}, and the model scores all such tokens alike.{advice}")
+        out.show(answer, shared.END, shown=answer.drop("text") if explain and out.kind == "table" else None)
 
 
 @shared.reads_text
@@ -131,9 +108,6 @@ def evaluate(
             )
         show_inputs(corpus.accounts)
         out.show(answer)
-        free = ["spacing"] * corpus.settings.rule.spaced + ["letter case"] * corpus.settings.lowercase
-        if free:
-            say(f"hint: this model does not predict {' or '.join(free)}, which bits_per_byte therefore leaves out.")
 
 
 def export(
@@ -148,10 +122,8 @@ def export(
     Example: luna export stories.duckdb stories.arpa
     """
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
-        sizes = corpus.export(out, order=order, progress=report).fetchall()
+        written = corpus.export(out, order=order, progress=report)
+        sizes, hints = written.fetchall(), corpus.hints(written)
     say(f"Wrote {out}: {plural(sum(size for _, size in sizes), 'n-gram')} up to order {len(sizes)}")
-    if len(sizes) > _KENLM_ORDER:
-        say(
-            f"hint: a stock KenLM will not load a model above order {_KENLM_ORDER}. Export with --order "
-            f"{_KENLM_ORDER}, or compile KenLM with KENLM_MAX_ORDER={len(sizes)}."
-        )
+    for hint in hints:
+        say(f"hint: {hint}")

@@ -14,6 +14,7 @@ from typing import Any, TextIO
 from duckdb import DuckDBPyRelation
 
 from luna_db.cli import table
+from luna_db.cli.terminal import say
 from luna_db.corpus import Corpus
 from luna_db.display import NUMERIC, inert
 from luna_db.errors import LunaError
@@ -54,8 +55,24 @@ class Output:
             return cls(corpus, kind, file)
         raise LunaError(f"the name {file} gives no format. End it in .csv, .jsonl, .parquet or .xlsx, or add --format.")
 
-    def show(self, answer: DuckDBPyRelation, nulls: dict[str, str] | None = None, layout: Layout = table.lines) -> int:
-        """Returns the number of rows. `nulls` says how a table prints NULL in each column, or in any (`*`)."""
+    def show(
+        self,
+        answer: DuckDBPyRelation,
+        nulls: dict[str, str] | None = None,
+        layout: Layout = table.lines,
+        *,
+        shown: DuckDBPyRelation | None = None,
+    ) -> int:
+        """Write an answer, or what is `shown` of it, and its hints. Returns the number of rows.
+
+        `nulls` says how a table prints NULL in each column, or in any (`*`).
+        """
+        rows = self._put(answer if shown is None else shown, nulls, layout)
+        for hint in self.corpus.hints(answer, rows=rows, tips=sys.stderr.isatty()):
+            say(f"hint: {hint}")
+        return rows
+
+    def _put(self, answer: DuckDBPyRelation, nulls: dict[str, str] | None, layout: Layout) -> int:
         if self.file is None:
             return self._write(sys.stdout, answer, nulls or {}, layout, None)
         with replacing(self.file) as draft:

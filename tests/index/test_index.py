@@ -40,8 +40,8 @@ def test_any_run_is_found_wherever_it_occurs(unit, way, monkeypatch):
     rng, texts = random.Random(unit), repetitive(unit)
     corpus = Corpus.from_texts(texts, unit=unit, order=3, index=way != "scan", min_count=1 + (way == "pruned"))
     if way == "no room":
-        corpus._database.room = 3000
-    ids, index = id_lists(corpus), corpus._finder.index
+        corpus._opened.database.room = 3000
+    ids, index = id_lists(corpus), corpus._opened.finder.index
     runs = {
         (),
         (-1,),

@@ -98,4 +98,4 @@ def test_python_splits_a_phrase_as_the_macro_does(unit, lowercase):
     usual = [*"aIl   '’.,-(@/:3é\r\n", "'s", "'ll", "달", "\u200b", "\ufb01", "e\u0301"]
     phrases = ["".join(rng.choices(usual, k=rng.randint(0, 6))) for _ in range(250)]
     expected = corpus.sql("SELECT tokenize(unnest(?))", [phrases]).fetchall()
-    assert [(corpus._counts.vocabulary.tokenize(phrase),) for phrase in phrases] == expected
+    assert [(corpus._opened.counts.vocabulary.tokenize(phrase),) for phrase in phrases] == expected

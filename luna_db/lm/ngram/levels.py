@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luna_db.arrays import Ints, running_totals
-from luna_db.lm.ngram.search import MISSING, Guide, find
+from luna_db.lm.ngram.search import MISSING, Buckets, find
 
 T = TypeVar("T")
 
@@ -108,6 +108,6 @@ class Level:
 
     def cells(self, contexts: Ints, tokens: Ints) -> Ints:
         """`cell`, for many at once. Each context is a row that has cells."""
-        if guide := self.shortcut("guide", None, len(contexts), lambda: Guide.of(self.ids, self.starts)):
-            return guide.find(self.ids, contexts, tokens)
+        if buckets := self.shortcut("buckets", None, len(contexts), lambda: Buckets.of(self.ids, self.starts)):
+            return buckets.find(self.ids, contexts, tokens)
         return find(self.ids, self.starts, contexts, tokens)

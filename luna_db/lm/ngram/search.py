@@ -68,7 +68,7 @@ def _narrow(values: Ints, first: Ints, last: Ints, limits: Ints) -> None:
 
 
 @dataclass(frozen=True)
-class Guide:
+class Buckets:
     """Cuts each row into as many buckets as it has cells, by where an id usually lies. A search reads one bucket."""
 
     row_starts: Ints
@@ -77,22 +77,22 @@ class Guide:
     starts: Ints
 
     @classmethod
-    def of(cls, ids: Ints, row_starts: Ints) -> "Guide":
+    def of(cls, ids: Ints, row_starts: Ints) -> "Buckets":
         times = np.bincount(ids[:: len(ids) // 1_000_000 + 1].clip(0))
         shares = (running_totals(times) << 32) // (times.sum() + 1)
-        guide = cls(row_starts, shares.astype(np.uint32), np.zeros(len(ids) + 1, row_starts.dtype))
+        buckets = cls(row_starts, shares.astype(np.uint32), np.zeros(len(ids) + 1, row_starts.dtype))
         for rows, cells in blocks(row_starts):
-            sizes = np.bincount(guide.buckets(rows, ids[cells]) - cells.start, minlength=len(rows))
-            guide.starts[1:][cells] = cells.start + sizes.cumsum()
-        return guide
+            sizes = np.bincount(buckets.bucket_of(rows, ids[cells]) - cells.start, minlength=len(rows))
+            buckets.starts[1:][cells] = cells.start + sizes.cumsum()
+        return buckets
 
     def find(self, ids: Ints, rows: Ints, wanted: Ints) -> Ints:
         found = np.empty(len(rows), np.intp)
         for lanes in _lanes(len(rows)):
-            found[lanes] = find(ids, self.starts, self.buckets(rows[lanes], wanted[lanes]), wanted[lanes])
+            found[lanes] = find(ids, self.starts, self.bucket_of(rows[lanes], wanted[lanes]), wanted[lanes])
         return found
 
-    def buckets(self, rows: Ints, ids: Ints) -> Ints:
+    def bucket_of(self, rows: Ints, ids: Ints) -> Ints:
         first = self.row_starts.take(rows)
         buckets = (self.row_starts[1:].take(rows) - first).astype(np.int64)
         buckets *= self.shares.take(ids, mode="clip")

@@ -97,7 +97,7 @@ def test_greedy_breaks_ties_as_next_does():
     ],
 )
 def test_words_read_naturally(stories, text):
-    assert stories._counts.vocabulary.tokenizer.join(oracle.tokenize(text, "word")) == text
+    assert stories._opened.counts.vocabulary.tokenizer.join(oracle.tokenize(text, "word")) == text
 
 
 def test_a_prompt_stays_as_typed_and_its_quote_is_closed_up():
@@ -111,7 +111,7 @@ def test_spacing_never_changes_the_tokens(stories):
     alphabet = [*"\"'.,-($/", "3", "14", "dogs", "s", "Tom"]
     for _ in range(2000):
         tokens = rng.choice(alphabet, 6).tolist()
-        assert oracle.tokenize(stories._counts.vocabulary.tokenizer.join(tokens), "word") == tokens
+        assert oracle.tokenize(stories._opened.counts.vocabulary.tokenizer.join(tokens), "word") == tokens
 
 
 def test_broken_utf8_never_breaks_the_output(luna):

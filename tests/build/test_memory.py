@@ -90,7 +90,7 @@ def test_a_model_that_does_not_fit_gives_the_same_answers(story_texts, monkeypat
                 *corpus.score(other[0], explain=True).fetchall(),
                 *corpus.sample(n=40, length=3, seed=1).fetchall(),
             ]
-            return found, corpus._counts.is_loaded(4)
+            return found, corpus._opened.counts.is_loaded(4)
 
     expected, loaded = answers("whole.arpa")
     monkeypatch.setattr(Session, "room", 100_000)

@@ -138,3 +138,16 @@ def test_a_closed_corpus_says_so(stories):
     stories.close()
     with pytest.raises(LunaError, match="closed"):
         stories.info()
+
+
+def test_python_gets_the_hints_of_each_answer():
+    corpus = Corpus.from_texts(["a b c", "A b"])
+    unseen, seen, counted = corpus.next("c a b"), corpus.next("a b"), corpus.count("a")
+    assert corpus.hints(unseen) == ['"c a b" never occurs. Its longest ending that occurs is "a b".']
+    assert corpus.hints(seen) == corpus.hints(counted, tips=False) == corpus.hints(corpus.info()) == []
+    assert corpus.hints(counted) == ["a also occurs as A (1)"]
+    assert corpus.hints(corpus.top(where="doc_id > 2")) == ["no document meets --where."]
+    assert corpus.hints(scored := corpus.score("b a", smoothing="none")) == [
+        '"b a" has probability 0, because "b a" never occurs.'
+    ]
+    assert [row[0] for row in scored.fetchall()] == ["b a"]

@@ -56,14 +56,14 @@ def test_a_score_does_not_change_once_the_model_has_made_its_shortcuts(smoothing
     documents = oracle.token_lists(CORPORA["varied"], "char")
     for k in (0.5, 2):
         first, *later = (corpus.score(texts, smoothing=smoothing, k=k).fetchall() for _ in range(4))
-        assert all(value for level in corpus._counts.levels(4)[1:] for *_, value in level._shortcuts.values())
+        assert all(value for level in corpus._opened.counts.levels(4)[1:] for *_, value in level._shortcuts.values())
         assert later == [first] * 3
         model = Model(documents, 4, smoothing, k=k)
         assert [row[1] for row in first] == pytest.approx([model.log10(list(text), False) for text in texts])
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_search_with_or_without_a_guide_equals_a_dictionary(seed, monkeypatch):
+def test_a_search_with_or_without_buckets_equals_a_dictionary(seed, monkeypatch):
     monkeypatch.setattr(search, "LANES", 7)
     rng = random.Random(seed)
     known = [-2, *range(rng.choice([1, 5, 300]))]
@@ -75,7 +75,7 @@ def test_a_search_with_or_without_a_guide_equals_a_dictionary(seed, monkeypatch)
     asked = [*cells, *((rng.choice(filled), rng.randint(-1, len(known) + 5)) for _ in range(300))]
     expected, columns = [cells.get(pair, search.MISSING) for pair in asked], np.array(asked, np.int32).T
     assert search.find(ids, starts, *columns).tolist() == expected
-    assert search.Guide.of(ids, starts).find(ids, *columns).tolist() == expected
+    assert search.Buckets.of(ids, starts).find(ids, *columns).tolist() == expected
 
 
 @pytest.mark.parametrize("loaded", [False, True])

@@ -1,0 +1,147 @@
+"""What a reader should know about an answer: why it is empty, or how it may mislead."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from math import inf
+
+from luna_db.api.open_file import Answered
+from luna_db.api.phrases import count_phrases, seen_ending
+from luna_db.display import plural, visible
+from luna_db.lm import scoring
+from luna_db.lm.model import LanguageModel
+from luna_db.tokens.vocabulary import Tokens
+
+_HINTED_PHRASES = 5
+_KENLM_ORDER = 6
+
+
+def empty(got: Answered, cause: str, *, where: str | None = None, word: str | None = None) -> Iterator[str]:
+    """`cause` is the last resort."""
+    if not got.rows:
+        yield _no_documents(got, where) or _not_a_word(got, word) or cause
+
+
+def count(got: Answered, phrases: list[str], where: str | None, *, exact: bool) -> Iterator[str]:
+    yield from empty(got, "there was nothing to count.", where=where)
+    if not (got.rows and exact and where is None and len(phrases) <= _HINTED_PHRASES):
+        return
+    for phrase in dict.fromkeys(phrases):
+        if "*" in phrase and phrase.strip("* "):
+            yield f'count reads * as a star. For wildcards, use: luna top DB --pattern "{visible(phrase)}"'
+        elif got.tips and got.opened.settings.rule.spaced:
+            if forms := _other_forms(got, phrase):
+                yield f"{phrase} also occurs as {forms}"
+            elif _times(got, phrase) == 0:
+                yield f'"{visible(phrase)}" never occurs as whole tokens. To look inside them, add --substring.'
+
+
+def next_row(got: Answered, context: str, tokens: Tokens, *, at_start: bool) -> Iterator[str]:
+    if got.rows:
+        return
+    unseen = f'no document begins with "{visible(context)}"' if at_start else f'"{visible(context)}" never occurs'
+    if (settings := got.opened.settings).lossy:
+        yield f'"{visible(context)}" occurs fewer than {settings.min_count} times, so it has no row.'
+    elif ending := seen_ending(got.opened.counts, list(filter(None, tokens))):
+        yield f'{unseen}. Its longest ending that occurs is "{visible(ending)}".'
+    else:
+        yield f"{unseen}, nor does any ending of it."
+
+
+def top(got: Answered, order: int | None, top: int, pattern: str | None, where: str | None) -> Iterator[str]:
+    settings = got.opened.settings
+    if settings.lossy and (pattern or order not in (None, 1)) and got.rows < (top or inf):
+        yield f"any others occur fewer than {settings.min_count} times, and were left out of the file."
+    elif pattern:
+        yield from empty(got, "no n-gram fits --pattern.", where=where)
+    else:
+        yield from empty(got, "no n-gram is left. Lower --order, or leave out fewer tokens.", where=where)
+
+
+def find(got: Answered, phrase: str, top: int, where: str | None, substring: bool, ignore_case: bool) -> Iterator[str]:
+    if got.rows == top > 0:
+        yield f"these are the first {top:,}. For every occurrence, add --top 0."
+    looser = ["--ignore-case"] * (not ignore_case) + ["--substring"] * (not substring)
+    advice = f" Try {' or '.join(looser)}." if looser else ""
+    yield from empty(got, f'"{visible(phrase)}" was not found.{advice}', where=where)
+
+
+def collocations(got: Answered, word: str | None, where: str | None) -> Iterator[str]:
+    settings = got.opened.settings
+    advice = "Lower --min-count." if settings.counts_only else "Lower --min-count, or widen --window."
+    if settings.lossy:
+        advice = f"Those seen fewer than {settings.min_count} times were left out of the file."
+    return empty(got, f"no pair is left. {advice}", where=where, word=word)
+
+
+def search(got: Answered, query: str, where: str | None) -> Iterator[str]:
+    cause, opened = (
+        "no document holds a word of the query. Letter case counts, unless the build had --lowercase.",
+        got.opened,
+    )
+    if not got.rows and len(opened.macro("search", query, top=1, weighting="count", condition=opened.condition(where))):
+        cause = "the query's words are in every document, so they weigh nothing. Try --weighting count."
+    return empty(got, cause, where=where)
+
+
+def score(got: Answered, model: LanguageModel, texts: list[str], *, as_documents: bool, explain: bool) -> Iterator[str]:
+    if len(texts) == 1 and os.path.isfile(texts[0]):  # noqa: PTH113 (Path.is_file raises on a long text)
+        yield f"that scored the name itself. To score the file's text, use --file {texts[0]}"
+    if explain:
+        return
+    rows = got.answer.project("*").fetchall()
+    with_unknown = [row[1:4] for row in set(rows) if row[3]]
+    advice = " A build with --unit char can tell them apart." if got.opened.settings.rule.spaced else ""
+    if any(alike > 1 and figures[0] > -inf for figures, alike in Counter(with_unknown).items()):
+        yield f"texts that differ only in unknown tokens score the same, so the comparison says nothing.{advice}"
+    elif len(rows) > 1 and with_unknown:
+        unknown = plural(sum(row[3] for row in rows), "unknown token")
+        yield f"the comparison rests partly on {unknown}, and the model scores all such tokens alike.{advice}"
+    for text in dict.fromkeys(text for text, log10, *_ in rows if log10 == -inf):
+        steps = dict(
+            zip(scoring.EXPLAIN_COLUMNS, scoring.explain(model, [text], as_documents=as_documents), strict=True)
+        )
+        place = list(steps["probability"]).index(0)
+        if ngram := steps["ngram"][place]:
+            yield f'"{visible(text)}" has probability 0, because "{visible(ngram)}" never occurs.'
+
+
+def evaluate(got: Answered) -> Iterator[str]:
+    settings = got.opened.settings
+    if free := ["spacing"] * settings.rule.spaced + ["letter case"] * settings.lowercase:
+        yield f"this model does not predict {' or '.join(free)}, which bits_per_byte therefore leaves out."
+
+
+def export(got: Answered) -> Iterator[str]:
+    if got.rows > _KENLM_ORDER:
+        yield (
+            f"a stock KenLM will not load a model above order {_KENLM_ORDER}. Export with --order "
+            f"{_KENLM_ORDER}, or compile KenLM with KENLM_MAX_ORDER={got.rows}."
+        )
+
+
+def _no_documents(got: Answered, where: str | None) -> str | None:
+    if where is None or len(got.opened.database.read(f"SELECT 1 FROM documents WHERE ({where}\n) LIMIT 1", None)):
+        return None
+    return "no document meets --where."
+
+
+def _not_a_word(got: Answered, word: str | None) -> str | None:
+    if word is None:
+        return None
+    if (tokens := len(got.opened.counts.vocabulary.tokenize(word))) != 1:
+        return f'"{visible(word)}" is {plural(tokens, "token")} under --unit {got.opened.settings.unit}. Give one.'
+    if _times(got, word):
+        return None
+    return f'"{visible(word)}" never occurs.' + (f" Try {forms}." if (forms := _other_forms(got, word)) else "")
+
+
+def _times(got: Answered, phrase: str) -> int | None:
+    times: int | None = count_phrases(got.opened.counts, [phrase]).fetchall()[0][1]
+    return times
+
+
+def _other_forms(got: Answered, word: str) -> str:
+    return ", ".join(f"{form} ({times:,})" for form, times in got.opened.macro("other_forms", word).limit(4).fetchall())

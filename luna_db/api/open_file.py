@@ -1,0 +1,121 @@
+"""What every question needs: the open file, and its ways of being asked."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+from weakref import WeakKeyDictionary
+
+from duckdb import DuckDBPyRelation
+
+from luna_db.api.arguments import PathLike, listed, reader
+from luna_db.errors import require_text
+from luna_db.index.finder import Finder
+from luna_db.ingest.options import ReadOptions
+from luna_db.lm.ngram.counts import Counts
+from luna_db.settings import Settings
+from luna_db.store.conditions import select
+from luna_db.store.database import Database
+from luna_db.store.engine import Resources
+from luna_db.store.handle import Handle
+from luna_db.store.outputs import check_output
+from luna_db.store.workspace import user_path
+
+if TYPE_CHECKING:
+    from luna_db.ingest.documents import Account
+
+P = ParamSpec("P")
+
+
+@dataclass(frozen=True)
+class Answered:
+    """What a hint is worded from."""
+
+    opened: OpenFile
+    answer: DuckDBPyRelation
+    rows: int
+    tips: bool
+
+
+class OpenFile:
+    def __init__(self, database: Database | Path, resources: Resources) -> None:
+        self.handle = Handle(database, resources)
+        self.path = self.handle.path
+        self._counts: Counts | None = None
+        self.advice: WeakKeyDictionary[DuckDBPyRelation, Callable[[Answered], Iterable[str]]] = WeakKeyDictionary()
+        # What became of each input of the last method that read some.
+        self.accounts: list[Account] = []
+
+    @property
+    def settings(self) -> Settings:
+        return self.database.settings
+
+    def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        """Refuse a path at which writing would destroy a database, a source of this corpus, or one of `inputs`."""
+        check_output(self.database, user_path(path), map(Path, inputs))
+
+    @property
+    def database(self) -> Database:
+        return self.handle.current()
+
+    @property
+    def counts(self) -> Counts:
+        database = self.database
+        if self._counts is None or self._counts.session is not database:
+            self._counts = Counts(database)
+        return self._counts
+
+    @property
+    def finder(self) -> Finder:
+        return self.counts.finder
+
+    def forget(self) -> None:
+        """Let go of what was loaded from the file."""
+        self._counts = None
+        self.advice.clear()
+
+    def advised(
+        self,
+        answer: DuckDBPyRelation,
+        hints: Callable[Concatenate[Answered, P], Iterable[str]],
+        *values: P.args,
+        **named: P.kwargs,
+    ) -> DuckDBPyRelation:
+        """Remember how to word an answer's hints. That costs queries, so it waits until they are asked for."""
+        self.advice[answer] = lambda got: hints(got, *values, **named)
+        return answer
+
+    def macro(self, name: str, *values: object, **named: object) -> DuckDBPyRelation:
+        """Call a table macro. A named value that is None keeps its default."""
+        given = {key: value for key, value in named.items() if value is not None}
+        marks = ", ".join(["?"] * len(values) + [f"{key} := ?" for key in given])
+        answer = self.database.relation(f"FROM {name}({marks})", [*values, *given.values()])
+        # Whether it needs what was left out shows only when it runs.
+        return answer.materialize() if self.settings.counts_only else answer
+
+    def condition(self, where: str | None) -> str | None:
+        """Evaluate a `--where`, and give a condition that holds for the documents that it chose."""
+        if where is None:
+            return None
+        self.settings.require_text("--where")
+        return select(self.database, self.database.text_order, require_text(where))
+
+    def other_text(self, inputs: Any, texts: Any, options: ReadOptions) -> Iterable[Any] | None:
+        """Tables of the given documents; failing those, of the holdout; failing that, None."""
+        if inputs is not None or texts is not None:
+            source = reader(inputs, texts, options, self.path)
+            self.accounts = source.accounts
+            return source.tables(self.database.scratch)
+        self.accounts = []
+        return self.database.held_out()
+
+    def stop_words(self, words: PathLike | Iterable[str] | None) -> str | None:
+        """One text of words, from a list of them or the path of a file."""
+        if isinstance(words, str | os.PathLike):
+            from luna_db.ingest.stop_words import read_stop_words
+
+            words = read_stop_words(words, self.database, self.database.scratch)
+        return None if words is None else "\n".join(listed(words))
