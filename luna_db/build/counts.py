@@ -4,7 +4,7 @@ In: `positions`. Once its windows are sorted, the occurrences of any n-gram are 
 measures. If the windows are too many for memory, they are dealt by first token into parts that fit.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -77,7 +77,7 @@ def rewrite_counts(jobs: Jobs, counts: str, types: int, folder: Path) -> None:
     jobs.run("Sorting", "DROP TABLE memory.packed")
 
 
-def _count(jobs: Jobs, windows: _Windows, folder: Path, beside: list[Job[None]]) -> None:
+def _count(jobs: Jobs, windows: _Windows, folder: Path, beside: list[Callable[[], None]]) -> None:
     create_tables(jobs)
     for sort_a_part in _parts(jobs, windows, folder):
         jobs.each("Sorting", [sort_a_part])

@@ -60,7 +60,7 @@ def derive(
         written.result()  # a column that does not fit need not wait for the counting
     if jobs.settings.index and rows > MOST_POSITIONS:
         raise LunaError(f"an index holds up to {MOST_POSITIONS:,} tokens, and this corpus has more. Add --no-index.")
-    suffixes = Suffixes(rows, folder, jobs.room) if jobs.settings.index else None
+    suffixes = Suffixes(session, rows, folder) if jobs.settings.index else None
     write_counts(jobs, rows, session.value("SELECT count(*) FROM memory.dictionary"), folder, suffixes)
     indexing = [jobs.start(suffixes.write)] if suffixes else []
 

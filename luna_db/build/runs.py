@@ -4,13 +4,14 @@ In: `memory.sorted`. Out: `counts_n`, sorted by their ids. Most long n-grams go 
 orders' tables would repeat each other's ids. They share one table, `long_counts`, and `counts_n` is a view of it.
 """
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
 from luna_db.build.keys import Keys
 from luna_db.build.places import places
 from luna_db.settings import Settings
-from luna_db.store.jobs import Job, Jobs
+from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
 from luna_db.store.statements import id_columns, numbered, statement
 
@@ -44,13 +45,19 @@ def create_tables(jobs: Jobs) -> None:
     jobs.run("Sliding the window", "".join(statements))
 
 
-def measure_runs(jobs: Jobs, keys: Keys, beside: list[Job[None]], *, tallied: bool) -> None:
-    """A streaming window uses one core, so each core takes a stretch of the rows. They commit in turn."""
+def measure_runs(jobs: Jobs, keys: Keys, beside: list[Callable[[], None]], *, tallied: bool) -> None:
+    """A streaming window uses one core, so each core takes a stretch of the rows. They commit in turn.
+
+    This thread runs `beside` meanwhile: queued behind them, it would leave a core idle.
+    """
     inserts = [_insert(table, orders, keys, tallied) for table, orders in _tables(jobs.settings).items()]
     stretches: list[Future[None]] = []
     for span in _spans(jobs, keys):
         stretches.append(jobs.start(partial(_write, inserts, span, stretches[-1:])))
-    jobs.finish("Counting n-grams", [*stretches, *map(jobs.start, beside)])
+    jobs.progress("Counting n-grams", 0, None)
+    for job in beside:
+        job()
+    jobs.finish("Counting n-grams", stretches)
     jobs.run("Counting n-grams", "DROP TABLE memory.sorted")
 
 

@@ -24,7 +24,8 @@ _SLOTS = pa.schema([("slot", pa.uint32())])
 
 
 class Suffixes:
-    def __init__(self, positions: int, folder: Path, room: int) -> None:
+    def __init__(self, session: Session, positions: int, folder: Path) -> None:
+        self._session, room = session, session.room
         self._folder = folder
         self._rows = min(max(room // 400, 1), 1_000_000)
         # For each position, the first place of the group that it is tied with. It alone is read at random.
@@ -37,8 +38,9 @@ class Suffixes:
         self._stretches: list[tuple[Parked, int]] = []
         self._placed = self._depth = 0
 
-    def take(self, keys: Keys, session: Session) -> None:
+    def take(self, keys: Keys) -> None:
         """Read one part of the sorted windows."""
+        session = self._session
         self._depth, total = keys.order, session.value("SELECT count(*) FROM memory.sorted")
         start, wanted = 0, self._rows
         while start < total:
