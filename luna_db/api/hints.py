@@ -22,6 +22,7 @@ def empty(got: Answered, cause: str, *, where: str | None = None, word: str | No
     """`cause` is the last resort."""
     if not got.rows:
         yield _no_documents(got, where) or _not_a_word(got, word) or cause
+        yield from _after_a_space(got, word or "")
 
 
 def count(got: Answered, phrases: list[str], where: str | None, *, exact: bool) -> Iterator[str]:
@@ -29,6 +30,7 @@ def count(got: Answered, phrases: list[str], where: str | None, *, exact: bool) 
     if not (got.rows and exact and where is None and len(phrases) <= _HINTED_PHRASES):
         return
     for phrase in dict.fromkeys(phrases):
+        yield from _after_a_space(got, phrase)
         if "*" in phrase and phrase.strip("* "):
             yield f'count reads * as a star. For wildcards, use: luna top DB --pattern "{visible(phrase)}"'
         elif got.tips and got.opened.settings.rule.spaced:
@@ -66,6 +68,8 @@ def find(got: Answered, phrase: str, top: int, where: str | None, substring: boo
     looser = ["--ignore-case"] * (not ignore_case) + ["--substring"] * (not substring)
     advice = f" Try {' or '.join(looser)}." if looser else ""
     yield from empty(got, f'"{visible(phrase)}" was not found.{advice}', where=where)
+    if not substring:
+        yield from _after_a_space(got, phrase)
 
 
 def collocations(got: Answered, word: str | None, where: str | None) -> Iterator[str]:
@@ -77,13 +81,13 @@ def collocations(got: Answered, word: str | None, where: str | None) -> Iterator
 
 
 def search(got: Answered, query: str, where: str | None) -> Iterator[str]:
-    cause, opened = (
-        "no document holds a word of the query. Letter case counts, unless the build had --lowercase.",
-        got.opened,
-    )
-    if not got.rows and len(opened.macro("search", query, top=1, weighting="count", condition=opened.condition(where))):
+    if got.rows:
+        return
+    cause = "no document holds a word of the query. Letter case counts, unless the build had --lowercase."
+    if len(got.opened.macro("search", query, top=1, weighting="count", condition=got.opened.condition(where))):
         cause = "the query's words are in every document, so they weigh nothing. Try --weighting count."
-    return empty(got, cause, where=where)
+    yield from empty(got, cause, where=where)
+    yield from _after_a_space(got, query)
 
 
 def score(got: Answered, model: LanguageModel, texts: list[str], *, as_documents: bool, explain: bool) -> Iterator[str]:
@@ -136,6 +140,16 @@ def _not_a_word(got: Answered, word: str | None) -> str | None:
     if _times(got, word):
         return None
     return f'"{visible(word)}" never occurs.' + (f" Try {forms}." if (forms := _other_forms(got, word)) else "")
+
+
+def _after_a_space(got: Answered, text: str) -> Iterator[str]:
+    counts, spaced = got.opened.counts, f" {text}"
+    if not counts.settings.rule.subwords or not text[:1].strip():
+        return
+    tokens, bare = counts.vocabulary.tokenize(spaced), counts.vocabulary.tokenize(text)
+    known = len(tokens) <= counts.settings.order or not counts.settings.counts_only
+    if known and tokens[-len(bare) :] != bare and (times := _times(got, spaced)):
+        yield f'a subword holds the space before it, and "{visible(spaced)}" occurs {plural(times, "time")}.'
 
 
 def _times(got: Answered, phrase: str) -> int | None:

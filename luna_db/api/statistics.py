@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import replace
 from typing import Any, Protocol, Unpack, runtime_checkable
 
 from duckdb import DuckDBPyRelation
@@ -168,6 +169,14 @@ def _copy_vocabulary(opened: OpenFile, other: Database) -> str:
     )
     if ours != theirs:
         raise LunaError(f"the reference was built with {theirs}, and this corpus with {ours}. Build them alike.")
+    rules = (
+        one.rule if one.lowercase else replace(one.rule, capitals=()) for one in (database.settings, other.settings)
+    )
+    if len(set(rules)) > 1:
+        raise LunaError(
+            "the reference and this corpus cut text by different rules, so their tokens do not compare. "
+            "Build them alike, or run on the older one: luna upgrade DB --retokenize"
+        )
     table = f"{database.scratch_prefix()}reference"
     counts = other.arrow("SELECT token, count FROM _luna.types")
     database.run(f"CREATE TEMP TABLE {table} AS FROM _luna_arriving", _luna_arriving=counts)

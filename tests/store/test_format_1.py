@@ -101,7 +101,10 @@ def test_only_retokenize_takes_todays_rule(released, save, luna):
     save("c.duckdb", (released[0] / "word.duckdb").read_bytes())
     assert luna("add", "c.duckdb", save("a.txt", "L'école")).status == 0
     assert counts() == [0, 0]
+    Corpus.build("new.duckdb", texts=["L'école"]).close()
+    assert "different rules" in luna("keywords", "new.duckdb", "--reference", "c.duckdb").error
     assert luna("upgrade", "c.duckdb", "--retokenize").status == 0
+    assert luna("keywords", "new.duckdb", "--reference", "c.duckdb").status == 0
     assert counts() == [2, 1]
     save("c.duckdb", (released[0] / "counts.duckdb").read_bytes())
     assert "--retokenize needs the documents" in luna("upgrade", "c.duckdb", "--retokenize").error

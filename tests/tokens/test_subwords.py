@@ -44,6 +44,13 @@ def test_the_file_keeps_its_tokeniser_for_every_later_question(corpus, model, st
     }
 
 
+def test_a_hint_says_that_a_word_has_a_space_before_it(corpus, story_texts):
+    times = sum(text.count(" Lily") for text in story_texts[:30])
+    hint = f'a subword holds the space before it, and "␣Lily" occurs {times} times.'
+    assert corpus.hints(corpus.count("Lily")) == [hint]
+    assert corpus.hints(corpus.count(" Lily")) == []
+
+
 def test_it_samples_text_and_measures_it(corpus, story_texts):
     [(text, *_)] = corpus.sample(prompt="Once upon", greedy=True, length=4).fetchall()
     assert text.startswith("Once upon a time")
