@@ -64,7 +64,9 @@ class Suffixes:
         unsettled, depth = [stretch for stretch, _ in self._stretches], self._depth
         for stretch in unsettled:
             slots = stretch.read("tied", again=True).astype(np.int64)
-            stretch.park(left=np.array([slots, ends[ends.searchsorted(slots, "right")] - slots], np.uint32))
+            rising, stops = slots.argsort(), np.empty_like(slots)  # searches in order stay in the cache
+            stops[rising] = ends[ends.searchsorted(slots[rising], "right")]
+            stretch.park(left=np.array([slots, stops - slots], np.uint32))
         while unsettled := [stretch for stretch in unsettled if self._refine(stretch, depth)]:
             depth *= 2
         session.rows(statement("build/suffixes"), ordered=pa.RecordBatchReader.from_batches(_SLOTS, self._batches()))
