@@ -1,7 +1,6 @@
 """Keep arrays on disk between two steps of a build."""
 
-import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +12,22 @@ from luna_db.arrays import Ints
 class Parked:
     folder: Path
     name: str
+    # Each array's type and shape. np.load would parse them with `ast`, which in Python 3.11 can fail across threads.
+    _forms: dict[str, tuple[str, tuple[int, ...]]] = field(default_factory=dict, init=False)
 
     def park(self, **arrays: Ints) -> None:
-        for name, array in arrays.items():
+        for name, values in arrays.items():
+            array = np.ascontiguousarray(values)
+            self._forms[name] = array.dtype.str, array.shape
             # Written by numpy itself, a full disk would be an error that does not say so.
-            np.save(saved := io.BytesIO(), array)
-            self._file(name).write_bytes(saved.getbuffer())
+            self._file(name).write_bytes(array.ravel().data)
 
     def read(self, name: str, *, again: bool = False) -> Ints:
-        array: Ints = np.load(self._file(name))
+        kind, shape = self._forms[name]
+        array: Ints = np.fromfile(self._file(name), kind).reshape(shape)
         if not again:
             self._file(name).unlink()
         return array
 
     def _file(self, name: str) -> Path:
-        return self.folder / f"{self.name}.{name}.npy"
+        return self.folder / f"{self.name}.{name}.array"
