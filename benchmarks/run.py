@@ -7,6 +7,7 @@ Each file has a document on each line. The peers: KenLM's programs on PATH, and
 """
 
 import argparse
+import compileall
 import multiprocessing
 import tempfile
 from pathlib import Path
@@ -18,6 +19,8 @@ import model
 import scale
 import survey
 from bench import Bench
+
+import luna_db
 
 PARTS = {
     "building": building.building,
@@ -45,6 +48,8 @@ def main() -> None:
     parser.add_argument("--only", choices=PARTS, action="append")
     parser.add_argument("--folder", type=Path, help="keep generated files here, for the next run")
     options = parser.parse_args()
+    # As pip does. Under PYTHONDONTWRITEBYTECODE, a checkout would otherwise be compiled again by every command.
+    compileall.compile_dir(Path(luna_db.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.train, options.heldout, options.korean, options.folder or Path(scratch), options.rounds)
         bench.verdicts.write_text("")

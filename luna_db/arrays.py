@@ -1,6 +1,6 @@
 """Arrays, and lists of them that are held end to end."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -19,6 +19,11 @@ def running_totals(values: Ints) -> Ints:
     return totals
 
 
+def offsets_of(items: Sequence[Sized]) -> Ints:
+    """Where each would start if they were laid end to end, and then where the last would stop."""
+    return running_totals(np.fromiter(map(len, items), np.int64, len(items)))
+
+
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """Several ranges, end to end."""
     before = running_totals(sizes.astype(np.int64))
@@ -33,9 +38,8 @@ class Runs:
     offsets: Ints
 
     @classmethod
-    def of(cls, lists: Sequence[Iterable[int]]) -> "Runs":
-        runs = list(map(list, lists))
-        return cls(np.fromiter(chain(*runs), np.int32), running_totals(np.array(list(map(len, runs)), np.int64)))
+    def of(cls, lists: Sequence[Sequence[int]]) -> "Runs":
+        return cls(np.fromiter(chain(*lists), np.int32), offsets_of(lists))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

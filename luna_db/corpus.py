@@ -137,7 +137,7 @@ class Corpus:
         work, inputs = files.Work(Resources(memory, threads), progress), listed_inputs(inputs)
         options = read_options(reading, metadata=metadata)
         if metadata is not None:
-            settings.require_text("--metadata")
+            settings.require_documents("--metadata")
         spark = spark or next((item.sparkSession for item in inputs if is_spark_frame(item)), None)
         if spark is not None or work_dir is not None:
             if spark is None or work_dir is None:
@@ -178,8 +178,8 @@ class Corpus:
         from luna_db.build import files
 
         source = reader(inputs, texts, read_options(reading, metadata=metadata), self.path)
-        work = files.Work(self._opened.handle.resources, progress)
-        self.receipt = files.add(self._file(), source, work, allow_duplicates=allow_duplicates)
+        work = files.Work(self._opened.resources, progress)
+        self.receipt = files.add(self._opened.for_replacing(), source, work, allow_duplicates=allow_duplicates)
         return self.receipt
 
     @overload
@@ -199,12 +199,14 @@ class Corpus:
 
         if dry_run:
             database = self._opened.database
-            database.settings.require_text("remove")
+            database.settings.require_documents("remove")
             going = database.relation(doomed(database, database.text_order, require_text(where)))
             going = going.filter("true" if include_holdout else "NOT _luna_held").order("doc_id")
             return going.project(f"* EXCLUDE (_luna_held){', _luna_held AS held_out' * bool(self.settings.holdout)}")
-        work = files.Work(self._opened.handle.resources, progress)
-        self.receipt = files.remove(self._file(), require_text(where), work, include_holdout=include_holdout)
+        work = files.Work(self._opened.resources, progress)
+        self.receipt = files.remove(
+            self._opened.for_replacing(), require_text(where), work, include_holdout=include_holdout
+        )
         return self.receipt
 
     @explained()
@@ -214,16 +216,15 @@ class Corpus:
         """Store the file in today's format, with an index. Its answers stay, unless you take today's token rule."""
         from luna_db.build import files
 
-        work = files.Work(self._opened.handle.resources, progress)
-        self.receipt = files.upgrade(self._file(), work, index=index, retokenize=retokenize)
+        work = files.Work(self._opened.resources, progress)
+        self.receipt = files.upgrade(self._opened.for_replacing(), work, index=index, retokenize=retokenize)
         return self.receipt
 
     @explained()
     def sql(self, query: str, params: Values = None, *, write: bool = False) -> DuckDBPyRelation:
         """Run any SQL. `params` are bound to its `?` or `$name` marks."""
         if write:
-            self._opened.forget()
-            return self._opened.handle.for_writing().write(require_text(query), params)
+            return self._opened.for_writing().write(require_text(query), params)
         return self._opened.database.read(require_text(query), params)
 
     @explained()
@@ -235,8 +236,7 @@ class Corpus:
 
     def close(self) -> None:
         """Release the file. Relations from this corpus stop working."""
-        self._opened.forget()
-        self._opened.handle.close()
+        self._opened.close()
 
     def __enter__(self) -> Self:
         return self
@@ -246,7 +246,3 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r})" if self.path else "Corpus(in memory)"
-
-    def _file(self) -> Path:
-        self._opened.forget()
-        return self._opened.handle.for_replacing()

@@ -14,6 +14,9 @@ UNITS = ("word", "whitespace", "char", "byte")
 # Python's `str.isspace`, as the inside of a character class.
 SPACE = r"\pZ\t-\r\x1c-\x1f\x85"
 
+# How each byte is spelled as a token.
+BYTES = {chr(byte): byte for byte in range(128)} | {f"\\x{byte:X}": byte for byte in range(128, 256)}
+
 Pairs = tuple[tuple[str, str], ...]
 
 
@@ -78,9 +81,14 @@ class Rule:
         return 5 if self.spaced else 4 if self.subwords else 1
 
     @property
+    def wordlike(self) -> bool:
+        """Whether tokens are words or parts of them, and not characters or bytes."""
+        return self.spaced or bool(self.subwords)
+
+    @property
     def between(self) -> str:
         """What stands between the tokens of an n-gram in an answer."""
-        return " " * (self.token_bytes > 1)
+        return " " * self.wordlike
 
     @property
     def model(self) -> Any:

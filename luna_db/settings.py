@@ -44,11 +44,11 @@ class Settings:
         if not (isinstance(self.holdout, int | float) and 0 <= self.holdout < 1):
             raise LunaError(f"--holdout cannot be {self.holdout!r}. Give a share below 1, such as 0.1.")
         if self.index:
-            self.require_text("--index")
+            self.require_documents("--index")
 
     def with_index(self, index: bool | None) -> Self:
         """Unless asked, a file of characters has none: it would be three times the size."""
-        return replace(self, index=self.rule.token_bytes > 1 and not self.counts_only if index is None else bool(index))
+        return replace(self, index=self.rule.wordlike and not self.counts_only if index is None else bool(index))
 
     @property
     def text_tables(self) -> list[str]:
@@ -68,7 +68,11 @@ class Settings:
         """The longest n-gram whose count is read from the tables. Longer ones are counted from positions."""
         return 1 if self.pruned and not self.counts_only else self.order
 
-    def require_text(self, what: str) -> None:
+    def knows(self, length: int) -> bool:
+        """Whether n-grams of a length can be counted, from the tables or else from the text."""
+        return length <= self.order or not self.counts_only
+
+    def require_documents(self, what: str) -> None:
         if self.counts_only:
             raise LunaError(f"{what} needs the documents, {LEFT_OUT}")
 

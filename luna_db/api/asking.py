@@ -21,7 +21,7 @@ from luna_db.lm.model import LanguageModel
 from luna_db.lm.ngram.model import ngram_model, raw_rows
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.statements import identifier
-from luna_db.tokens.vocabulary import Tokens
+from luna_db.tokens.vocabulary import Tokens, Vocabulary
 
 
 def info(opened: OpenFile) -> DuckDBPyRelation:
@@ -61,12 +61,12 @@ def count(
 def _count_in_parts(
     opened: OpenFile, asked: list[str], substring: bool, ignore_case: bool, by: str | None, where: str | None
 ) -> DuckDBPyRelation:
-    opened.settings.require_text("counting with --substring, --ignore-case, --by or --where")
+    opened.settings.require_documents("counting with --substring, --ignore-case, --by or --where")
     column = None if by is None else column_named(opened, by)
     from luna_db.index.parts import counts_by_part
 
-    search = opened.finder.phrases(asked, substring=bool(substring), ignore_case=bool(ignore_case))
-    counted = counts_by_part(opened.finder.stream, asked, search, column, opened.condition(where))
+    search = opened.counts.finder.phrases(asked, substring=bool(substring), ignore_case=bool(ignore_case))
+    counted = counts_by_part(opened.counts.finder.stream, asked, search, column, opened.condition(where))
     if column is None:
         return counted.drop("part")
     name = f"by_{column}" if column.lower() in ("phrase", "count", "per_million") else column
@@ -92,7 +92,7 @@ def next_row(
     """`token, count, probability` for what follows a context. A NULL token is a document's end."""
     require_count("--top", top, 0)
     counts = opened.counts
-    tokens = _context(opened, context, order, at_start)
+    tokens = _context(model.vocabulary if model else counts.vocabulary, context, order, at_start)
     if model is None and smoothing == "none":
         model = raw_rows(counts, len(tokens) + 1)
     model = model or ngram_model(counts, smoothing, order or min(len(tokens) + 1, counts.settings.order), k)
@@ -102,7 +102,7 @@ def next_row(
 
 def seen_ending(opened: OpenFile, context: str, *, order: int | None = None) -> str:
     """The longest ending of a context that the corpus holds."""
-    return exact.seen_ending(opened.counts, _context(opened, context, order, at_start=False))
+    return exact.seen_ending(opened.counts, _context(opened.counts.vocabulary, context, order, at_start=False))
 
 
 def top(
@@ -158,8 +158,8 @@ def find(
 ) -> DuckDBPyRelation:
     """`doc_id, left_context, match, right_context` for a phrase's first occurrences. `*` is a wildcard."""
     require_count("--width", width, 0, 10**8)
-    opened.settings.require_text("find")
-    finder, phrase = opened.finder, require_text(phrase)
+    opened.settings.require_documents("find")
+    finder, phrase = opened.counts.finder, require_text(phrase)
     if substring:
         search = finder.phrases([phrase], substring=True, ignore_case=bool(ignore_case))
     else:
@@ -179,8 +179,8 @@ def column_named(opened: OpenFile, name: str) -> str:
     raise LunaError(f"--by cannot be {name!r}. The documents' columns are {', '.join(columns)}.")
 
 
-def _context(opened: OpenFile, text: str, order: int | None, at_start: bool) -> Tokens:
-    tokens = opened.counts.vocabulary.tokenize(text, at_start=at_start)
+def _context(vocabulary: Vocabulary, text: str, order: int | None, at_start: bool) -> Tokens:
+    tokens = vocabulary.tokenize(text, at_start=at_start)
     if order is None:
         return tokens
     require_count("--order", order, 1)

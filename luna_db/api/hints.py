@@ -147,8 +147,7 @@ def _after_a_space(got: Answered, text: str) -> Iterator[str]:
     if not counts.settings.rule.subwords or not text[:1].strip():
         return
     tokens, bare = counts.vocabulary.tokenize(spaced), counts.vocabulary.tokenize(text)
-    known = len(tokens) <= counts.settings.order or not counts.settings.counts_only
-    if known and tokens[-len(bare) :] != bare and (times := _times(got, spaced)):
+    if counts.settings.knows(len(tokens)) and tokens[-len(bare) :] != bare and (times := _times(got, spaced)):
         yield f'a subword holds the space before it, and "{visible(spaced)}" occurs {plural(times, "time")}.'
 
 

@@ -42,7 +42,7 @@ def sample(
     model: LanguageModel | None = None,
 ) -> DuckDBPyRelation:
     """`text, stop, cycle` for each of `n` generated texts."""
-    if order is None and opened.settings.rule.token_bytes > 1:
+    if order is None and opened.settings.rule.wordlike:
         order = min(opened.settings.order, 3)  # longer contexts mostly recite the corpus
     counts = opened.counts
     model = model or ngram_model(counts, smoothing, order, k, shorten=True)
@@ -101,10 +101,10 @@ def score(
     else:
         from luna_db.lm import streaming
 
-        stream = streaming.Stream(counts.session, [model], as_document, progress)
+        feed = streaming.Feed([model], as_document, progress)
         if file is not None:
-            return streaming.score_documents(stream, opened.other_text(file, None, options) or ())
-        answer = streaming.score_texts(stream, typed)
+            return streaming.score_documents(counts.session, feed, opened.other_text(file, None, options) or ())
+        answer = streaming.score_texts(counts.session, feed, typed)
     return opened.advised(answer, hints.score, model, typed, as_documents=as_document, explain=explain)
 
 
@@ -130,7 +130,7 @@ def evaluate(
         raise LunaError("there is no model to evaluate. Give at least one order and one smoother.")
     if (tables := opened.other_text(inputs, texts, read_options(reading))) is None:
         raise LunaError("no documents are held out. Give some text, or build with a large enough --holdout.")
-    answer = evaluation.evaluate(streaming.Stream(counts.session, list(models), True, progress), tables)
+    answer = evaluation.evaluate(counts.session, streaming.Feed(list(models), True, progress), tables)
     return opened.advised(answer, hints.evaluate)
 
 

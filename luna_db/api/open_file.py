@@ -7,20 +7,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
-from duckdb import DuckDBPyRelation
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from luna_db.api.arguments import PathLike, listed, reader
-from luna_db.errors import require_text
-from luna_db.index.finder import Finder
+from luna_db.errors import LunaError, require_text
 from luna_db.ingest.options import ReadOptions
 from luna_db.lm.ngram.counts import Counts
 from luna_db.settings import Settings
 from luna_db.store.conditions import select
 from luna_db.store.database import Database
 from luna_db.store.engine import Resources
-from luna_db.store.handle import Handle
 from luna_db.store.outputs import check_output
 from luna_db.store.workspace import user_path
 
@@ -41,41 +39,73 @@ class Answered:
 
 
 class OpenFile:
-    def __init__(self, database: Database | Path, resources: Resources) -> None:
-        self.handle = Handle(database, resources)
-        self.path = self.handle.path
-        self._counts: Counts | None = None
+    """Given a path in place of an open database, it opens the file when first asked, and again if it is replaced."""
+
+    def __init__(self, source: Database | Path, resources: Resources) -> None:
+        self.resources = resources
+        self.path = source.path if isinstance(source, Database) else source.absolute()
         self.advice: WeakKeyDictionary[DuckDBPyRelation, Callable[[Answered], Iterable[str]]] = WeakKeyDictionary()
         # What became of each input of the last method that read some.
         self.accounts: list[Account] = []
+        self._open = source if isinstance(source, Database) else None
+        self._counts: Counts | None = None
+        # Connections to files that have since been replaced. Each lasts while a relation still reads it.
+        self._superseded: WeakSet[DuckDBPyConnection] = WeakSet()
+        self._closed = False
+
+    @property
+    def database(self) -> Database:
+        if self._closed:
+            raise LunaError("this corpus is closed. Open it again with Corpus.open.")
+        if self.path and (self._open is None or self._open.replaced()):
+            self._let_go()
+            self._open = Database.open(self.path, self.resources)
+        assert self._open is not None
+        return self._open
 
     @property
     def settings(self) -> Settings:
         return self.database.settings
 
-    def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-        """Refuse a path at which writing would destroy a database, a source of this corpus, or one of `inputs`."""
-        check_output(self.database, user_path(path), map(Path, inputs))
-
-    @property
-    def database(self) -> Database:
-        return self.handle.current()
-
     @property
     def counts(self) -> Counts:
         database = self.database
-        if self._counts is None or self._counts.session is not database:
-            self._counts = Counts(database)
+        self._counts = self._counts or Counts(database)
         return self._counts
 
-    @property
-    def finder(self) -> Finder:
-        return self.counts.finder
-
-    def forget(self) -> None:
-        """Let go of what was loaded from the file."""
-        self._counts = None
+    def for_writing(self) -> Database:
+        """DuckDB lets a process write to a path only if nothing else in it reads there."""
+        database, self._counts = self.database, None
         self.advice.clear()
+        self._close_superseded()
+        return database
+
+    def for_replacing(self) -> Path:
+        if (path := self.database.path) is None:
+            raise LunaError("a corpus in memory cannot be changed. Build it with a path.")
+        self._let_go()
+        return path
+
+    def close(self) -> None:
+        self._closed = True
+        if self._open is not None:
+            self._open.close()
+        self._let_go()
+        self._close_superseded()
+
+    def _let_go(self) -> None:
+        if self._open is not None:
+            self._superseded.add(self._open.connection)
+        self._open = self._counts = None
+        self.advice.clear()
+
+    def _close_superseded(self) -> None:
+        while self._superseded:
+            self._superseded.pop().close()
+
+    def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        """Refuse a path at which writing would destroy a database, a source of this corpus, or one of `inputs`."""
+        check_output(self.database, user_path(path), map(Path, inputs))
 
     def advised(
         self,
@@ -100,7 +130,7 @@ class OpenFile:
         """Evaluate a `--where`, and give a condition that holds for the documents that it chose."""
         if where is None:
             return None
-        self.settings.require_text("--where")
+        self.settings.require_documents("--where")
         return select(self.database, self.database.text_order, require_text(where))
 
     def other_text(self, inputs: Any, texts: Any, options: ReadOptions) -> Iterable[Any] | None:

@@ -3,6 +3,8 @@
 The macro `phrase_count` is the plain definition; tests hold the two to the same answers.
 """
 
+from bisect import bisect_left
+
 import numpy as np
 from duckdb import DuckDBPyRelation
 
@@ -24,7 +26,7 @@ def count_phrases(counts: Counts, phrases: list[str]) -> DuckDBPyRelation:
         if len(chosen := np.flatnonzero(stored == n)):
             found[chosen] = counts.of(runs.matrix(chosen, n))
     if len(long := np.flatnonzero((lengths > settings.answered_order) & ((found > 0) | (not settings.counts_only)))):
-        settings.require_text(f'"{phrases[long[0]][:60]}" is longer than the stored order, so it')
+        settings.require_documents(f'"{phrases[long[0]][:60]}" is longer than the stored order, so it')
         found[long] = counts.finder.index.counts(runs.take(long))
     rare = (lengths > 1) & (found == 0) & settings.lossy
     known = np.ma.masked_array(found, rare)
@@ -36,5 +38,7 @@ def count_phrases(counts: Counts, phrases: list[str]) -> DuckDBPyRelation:
 
 
 def seen_ending(counts: Counts, tokens: Tokens) -> str:
-    ending = rows.seen_ending(raw_rows(counts, len(tokens) + 1), tokens)
-    return counts.vocabulary.tokenizer.join(list(filter(None, ending)))
+    # Every ending of a seen ending is seen, so the starts can be bisected.
+    model = raw_rows(counts, len(tokens) + 1)
+    start = bisect_left(range(len(tokens)), True, key=lambda at: bool(rows.next_row(model, tokens[at:], 1)[0]))
+    return counts.vocabulary.tokenizer.join(list(filter(None, tokens[start:])))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable
+from inspect import signature
 from typing import TYPE_CHECKING, Any, Unpack
 
 from luna_db.api import asking, modelling
@@ -20,15 +21,6 @@ from luna_db.store.workspace import replacing, user_path
 if TYPE_CHECKING:
     from luna_db.charts.canvas import Canvas, Picture
 
-# The options that each kind of picture takes.
-KINDS = {
-    "heatmap": {"texts", "top"},
-    "next": {"texts", "top", "order", "smoothing", "at_start"},
-    "zipf": set(),
-    "sparsity": {"against"},
-    "trend": {"texts", "top", "by", "where", "substring", "ignore_case"},
-    "evaluate": {"against", "order", "smoothing"},
-}
 _MOST_ROWS, _MOST_PHRASES = 100, 8
 
 
@@ -69,8 +61,9 @@ def plot(
         "against": against,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    for name in sorted(given.keys() - KINDS[kind]):
-        users = " and ".join(other for other in KINDS if name in KINDS[other])
+    takes = {name: signature(draw).parameters for name, draw in KINDS.items()}
+    for name in sorted(given.keys() - takes[kind]):
+        users = " and ".join(other for other in KINDS if name in takes[other])
         option = "TEXT" if name == "texts" else f"--{name.replace('_', '-')}"
         raise LunaError(f"{option} is for {users}, not {kind}. Leave it out.")
     if top is not None:
@@ -85,8 +78,8 @@ def plot(
 
     format = path.suffix.lower()[1:] if path else "png"
     opened.accounts = []
-    picture = DRAWN_BY[kind](
-        opened, Canvas(vector=format == "svg"), **given, **(reading if "against" in KINDS[kind] else {})
+    picture = KINDS[kind](
+        opened, Canvas(vector=format == "svg"), **given, **(reading if "against" in takes[kind] else {})
     )
     if path is not None:
         with replacing(path) as draft:
@@ -154,13 +147,15 @@ def _draw_trend(
     texts: list[str] | None = None,
     by: str | None = None,
     top: int = 20,
-    **options: Any,
+    where: str | None = None,
+    substring: bool = False,
+    ignore_case: bool = False,
 ) -> Picture:
     from luna_db.charts import curves
 
     if not texts or by is None or len(texts) > _MOST_PHRASES:
         raise LunaError(f"trend needs from 1 to {_MOST_PHRASES} phrases and a column, as in: freedom liberty --by year")
-    counted = asking.count(opened, texts, by=by, **options)
+    counted = asking.count(opened, texts, by=by, where=where, substring=substring, ignore_case=ignore_case)
     opened.database.text_order.require_order(asking.column_named(opened, by))
     kind = counted.types[1].id
     group = "#2::TIMESTAMP" if re.match("date|timestamp", kind) else "#2" if NUMERIC.fullmatch(kind) else "#2::VARCHAR"
@@ -193,7 +188,8 @@ def _draw_evaluate(
     return curves.evaluation(canvas, rows)
 
 
-DRAWN_BY: dict[str, Callable[..., Picture]] = {
+# A kind of picture takes the options that its function does.
+KINDS: dict[str, Callable[..., Picture]] = {
     "heatmap": _draw_heatmap,
     "next": _draw_next,
     "zipf": _draw_zipf,

@@ -1,10 +1,11 @@
-"""What a report holds. Each table is filled by running the SQL that the page shows beneath it."""
+"""What a report holds. Beneath each table, the page shows the SQL or the command that gives it."""
 
 from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +13,15 @@ from luna_db.api import asking, modelling, picturing, statistics
 from luna_db.api.arguments import PathLike
 from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError
+from luna_db.index.finder import Finder
+from luna_db.index.passages import repeated_passages
 from luna_db.store.format import read_habits
 from luna_db.store.jobs import Job, Jobs, Progress
 from luna_db.store.outputs import check_same_kind
+from luna_db.store.session import Session
 from luna_db.store.statements import identifier
 from luna_db.store.workspace import replacing, user_path
+from luna_db.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from luna_db.charts.page import Figure, Table
@@ -39,7 +44,9 @@ def report(opened: OpenFile, out: PathLike, *, progress: Progress | None = None)
     # The queries run while this thread imports matplotlib and draws.
     with replacing(path) as draft, Jobs(opened.database, progress) as jobs:
         asked = list(_questions(opened))
-        answers: list[Future[Any]] = [jobs.start(_answer(question["source"])) for _, question in asked]
+        answers: list[Future[Any]] = [
+            jobs.start(question.pop("job", None) or _answer(question["source"])) for _, question in asked
+        ]
         jobs.progress("Drawing", 0, None)
         from luna_db.charts.page import Section, Table, page
 
@@ -61,8 +68,8 @@ def _name(opened: OpenFile) -> str:
 
 
 def _questions(opened: OpenFile) -> Iterator[tuple[str, dict[str, Any]]]:
-    spaced, tokens = opened.settings.rule.token_bytes > 1, opened.counts.tokens
-    plain = ", no_punctuation := true" * spaced
+    wordlike, tokens = opened.settings.rule.wordlike, opened.counts.tokens
+    plain = ", no_punctuation := true" * wordlike
     yield (
         "Size",
         {
@@ -74,10 +81,10 @@ def _questions(opened: OpenFile) -> Iterator[tuple[str, dict[str, Any]]]:
         "Size",
         {"title": "N-grams", "source": "SELECT ngram_order, total, distinct_ngrams, singletons\nFROM sparsity()"},
     )
-    for n, title in enumerate(["Words" if spaced else "Tokens", "Pairs", "Triples"], 1):
-        if n <= opened.settings.order or not opened.settings.counts_only:
+    for n, title in enumerate(["Words" if wordlike else "Tokens", "Pairs", "Triples"], 1):
+        if opened.settings.knows(n):
             yield "Commonest", {"title": title, "source": f"FROM top_ngrams({n}, top := 15{plain})"}
-    if opened.settings.counts_only and opened.settings.order == 1:
+    if not opened.settings.knows(2):
         return
     least = max(20 if tokens > 10**7 else 5 if tokens > 10**5 else 2, opened.settings.min_count)
     for title, sort in ("Most evident", "log_likelihood"), ("Most exclusive", "log_dice"):
@@ -87,10 +94,11 @@ def _questions(opened: OpenFile) -> Iterator[tuple[str, dict[str, Any]]]:
     if opened.settings.counts_only:
         return
     yield "Repetition", {"title": "Repeated documents", "source": _DUPLICATES, "wide": True}
-    length = 12 if spaced else 60
+    length = 12 if wordlike else 60
     note = f"Each is at least {length} tokens long, and is shown by its opening."
     source = f"FROM repeated_passages({length}, top := 10)"
-    yield "Repetition", {"title": "Repeated passages", "source": source, "note": note, "wide": True}
+    job = partial(_passages, length)
+    yield "Repetition", {"title": "Repeated passages", "source": source, "note": note, "wide": True, "job": job}
 
 
 def _figures(opened: OpenFile) -> Iterator[Figure]:
@@ -98,7 +106,7 @@ def _figures(opened: OpenFile) -> Iterator[Figure]:
     from luna_db.charts.page import Figure
 
     def figure(caption: str, kind: str, *arguments: str, **options: Any) -> Figure:
-        picture = picturing.DRAWN_BY[kind](opened, Canvas(vector=True, compact=True), **options)
+        picture = picturing.KINDS[kind](opened, Canvas(vector=True, compact=True), **options)
         return Figure(picture, caption, shlex.join(["luna", "plot", _name(opened), kind, f"{kind}.png", *arguments]))
 
     if not opened.counts.tokens:
@@ -107,8 +115,9 @@ def _figures(opened: OpenFile) -> Iterator[Figure]:
         yield figure(
             "How likely each of the commonest tokens is to follow each other one.", "heatmap", "--top", "14", top=14
         )
-    has_rows = opened.settings.order > 1 or not opened.settings.counts_only
-    for word in _typeable(opened, [token for (token,) in opened.database.rows(_COMMON_WORDS)])[: int(has_rows)]:
+    for word in _typeable(opened, [token for (token,) in opened.database.rows(_COMMON_WORDS)])[
+        : opened.settings.knows(2)
+    ]:
         yield figure(
             "One row of that table. Sampling picks a place on the scale from 0 to 1.", "next", word, texts=[word]
         )
@@ -155,7 +164,7 @@ def _typeable(opened: OpenFile, tokens: Iterable[str]) -> list[str]:
 def _samples(opened: OpenFile) -> Table:
     from luna_db.charts.page import Table
 
-    length = 30 if opened.settings.rule.token_bytes > 1 else 150
+    length = 30 if opened.settings.rule.wordlike else 150
     options: dict[str, Any] = {"n": 4, "length": length, "seed": 1}
     if opened.settings.pruned:
         options["smoothing"] = "kneser-ney"
@@ -164,6 +173,11 @@ def _samples(opened: OpenFile) -> Table:
         f" --{name} {value}" for name, value in options.items()
     )
     return Table("Text drawn from the tables", command, ["text"], rows, wide=True)
+
+
+def _passages(length: int, session: Session) -> dict[str, Any]:
+    rows = repeated_passages(Finder(session, Vocabulary(session)), length, 10)
+    return {"columns": ["opening", "count", "doc_id"], "rows": rows}
 
 
 def _answer(query: str) -> Job[dict[str, Any]]:

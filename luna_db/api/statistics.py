@@ -146,7 +146,7 @@ def overlap(
     """`text, longest_match, seen_share, doc_id, passage` for each document of `inputs`, `texts` or the holdout."""
     from luna_db.audit.overlap import overlap
 
-    opened.settings.require_text("overlap")
+    opened.settings.require_documents("overlap")
     require_count("--order", order, 1, LONGEST_WINDOW)
     if (tables := opened.other_text(inputs, texts, read_options(reading))) is None:
         raise LunaError("there is no text to look for. Give a file, or build with --holdout.")
@@ -157,7 +157,7 @@ def _vocabulary_of(opened: OpenFile, reference: HasFile | PathLike) -> str:
     """Copy another corpus's counts into a scratch table, and give its name."""
     if isinstance(reference, HasFile):
         return _copy_vocabulary(opened, reference._opened.database)
-    with closing(Database.open(user_path(reference), opened.handle.resources)) as other:
+    with closing(Database.open(user_path(reference), opened.resources)) as other:
         return _copy_vocabulary(opened, other)
 
 

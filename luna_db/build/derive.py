@@ -31,7 +31,7 @@ def derive(
 ) -> Receipt:
     metadata = Metadata.of(reader.options, folder) if reader else None
     places.prepare(session, folder)
-    stage, positions, size = finishing.new_stage(session), Positions(jobs, folder), slice_bytes(session, jobs)
+    stage, positions, size = finishing.new_stage(session), Positions(jobs, folder), slice_bytes(jobs)
     last_doc_id = kept.last_doc_id if kept else 0
     if kept:
         stage.keep(session, kept.table)

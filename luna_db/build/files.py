@@ -30,7 +30,7 @@ from luna_db.store.format import format_version, read_habits, read_settings
 from luna_db.store.jobs import Jobs, Progress
 from luna_db.store.session import Session
 from luna_db.store.text_order import TextOrder
-from luna_db.store.workspace import log_of, swap, workspace
+from luna_db.store.workspace import flushing, log_of, swap, workspace
 
 OLD = "_luna_old"
 
@@ -109,9 +109,10 @@ def remove(path: Path, where: str, work: Work, *, include_holdout: bool) -> Rece
 
 def upgrade(path: Path, work: Work, *, index: bool | None, retokenize: bool) -> Receipt:
     with _Draft.of(path, work) as draft:
-        settings = draft.hold_old().with_index(index)
+        settings = draft.hold_old()
+        settings = settings.with_index(settings.index or None if index is None else index)
         if retokenize:
-            settings.require_text("--retokenize")
+            settings.require_documents("--retokenize")
         if retokenize and not settings.rule.subwords:
             settings = replace(settings, rule=replace(Rule.of(settings.unit), capitals=settings.rule.capitals))
         return draft.copy(settings) if settings.counts_only else draft.finish(settings, None, "true")
@@ -123,7 +124,7 @@ class _Draft:
     def __init__(self, path: Path, folder: Path, connection: DuckDBPyConnection, work: Work) -> None:
         self.connection = connection
         self._path = path
-        self._folder = folder
+        self._folder, self._file = folder, folder / "draft.duckdb"
         self._work = work
         self._started = time.perf_counter()
         self._old_state: object = None
@@ -170,7 +171,7 @@ class _Draft:
     def hold_for_deriving(self, command: str) -> Settings:
         """The settings for the old file's successor. Format 1 had no choice of an index, so it gets the usual one."""
         settings = self.hold_old()
-        settings.require_text(command)
+        settings.require_documents(command)
         return settings.with_index(None) if format_version(self.connection, OLD) == 1 else settings
 
     def _state(self) -> object:
@@ -194,26 +195,26 @@ class _Draft:
         self, settings: Settings, reader: Reader | None, keep: str | None = None, *, allow_duplicates: bool = False
     ) -> Receipt:
         """`keep` is a test that chooses the old documents to hand on."""
-        file = self._folder / "draft.duckdb"
-        engine.create(self.connection, file)
-        session = Session(self.connection, settings)
+        session = self._begin(settings)
         kept = Kept.of(session, OLD, keep) if keep else None
-        with Jobs(session, self._work.progress) as jobs:
+        with Jobs(session, self._work.progress) as jobs, flushing(self._file):
             receipt = derive(session, jobs, self._folder, reader, kept, allow_duplicates=allow_duplicates)
             if kept:
                 jobs.each("Copying your own tables", [lambda worker: carry_contents(worker, OLD)])
             jobs.run("Saving", f"CHECKPOINT {CATALOG}")
-        session.run(f"USE memory; DETACH {CATALOG}")
-        return self.install(file, receipt)
+        finishing.close(session)
+        return self.install(self._file, receipt)
 
     def copy(self, settings: Settings) -> Receipt:
         """With no text to derive from, the tables stay as they are."""
-        engine.create(self.connection, file := self._folder / "draft.duckdb")
-        session = Session(self.connection, settings)
-        hints = finishing.finish(session, carry_whole(session, OLD))
-        receipt = finishing.receipt(session, [], hints)
-        session.run(f"CHECKPOINT {CATALOG}; USE memory; DETACH {CATALOG}")
-        return self.install(file, receipt)
+        session = self._begin(settings)
+        receipt = finishing.receipt(session, [], finishing.finish(session, carry_whole(session, OLD)))
+        finishing.close(session)
+        return self.install(self._file, receipt)
+
+    def _begin(self, settings: Settings) -> Session:
+        engine.create(self.connection, self._file)
+        return Session(self.connection, settings)
 
     def install(self, file: Path, receipt: Receipt) -> Receipt:
         """Put a finished file in place, from anywhere."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from luna_db.build.kept import Kept
+from luna_db.build.places import is_held_out
 from luna_db.build.publish import comment, publish
 from luna_db.build.receipt import Receipt
 from luna_db.errors import LunaError
@@ -12,6 +13,7 @@ from luna_db.ingest.documents import Account
 from luna_db.ingest.metadata import Metadata
 from luna_db.ingest.stage import Stage, Staged
 from luna_db.settings import FILE, LEFT_OUT
+from luna_db.store.engine import CATALOG
 from luna_db.store.format import Habits, read_habits, write_habits
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
@@ -32,7 +34,7 @@ def new_stage(session: Session) -> Stage:
 
 def stage_texts(stage: Stage, tables: list[pa.Table], session: Session) -> None:
     if session.settings.text_tables == ["holdout"]:
-        held_out = "SELECT _luna_held_out(text) FROM _luna_texts"
+        held_out = f"SELECT {is_held_out(session.settings)} FROM _luna_texts"
         tables = [table.filter(session.arrow(held_out, _luna_texts=table.select(["text"]))[0]) for table in tables]
     if session.settings.text_tables:
         stage.add(session, tables)
@@ -61,7 +63,7 @@ def write_texts(
         comment(session, "TABLE", table, text)
         for rows in staged.queries:
             blanks = {"file": FILE, "source": staged.file_column, "held_out": table == "holdout"}
-            session.run(statement("build/texts", table=table, staged=rows, **blanks))
+            session.run(statement("build/texts", table=table, staged=rows, is_held_out=is_held_out(settings), **blanks))
             if stage.cuts:  # a checkpoint ends a group of rows, and a vacuum would merge the groups again
                 session.run("SET max_vacuum_tasks = 0; CHECKPOINT")
     write_habits(session.connection, _habits(habits, staged, accounts, metadata))
@@ -109,6 +111,10 @@ def finish(session: Session, theirs: set[str]) -> list[str]:
             "this text seems to have no spaces between words, so phrases became tokens. Build with --unit word or char."
         ]
     return []
+
+
+def close(session: Session) -> None:
+    session.run(f"CHECKPOINT {CATALOG}; USE memory; DETACH {CATALOG}")
 
 
 def receipt(session: Session, accounts: list[Account], hints: list[str]) -> Receipt:

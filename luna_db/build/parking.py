@@ -22,11 +22,14 @@ class Parked:
             # Written by numpy itself, a full disk would be an error that does not say so.
             self._file(name).write_bytes(array.ravel().data)
 
-    def read(self, name: str, *, again: bool = False) -> Ints:
+    def read(self, name: str) -> Ints:
         kind, shape = self._forms[name]
-        array: Ints = np.fromfile(self._file(name), kind).reshape(shape)
-        if not again:
-            self._file(name).unlink()
+        return np.fromfile(self._file(name), kind).reshape(shape)
+
+    def take(self, name: str) -> Ints:
+        """Read it for the last time."""
+        array = self.read(name)
+        self._file(name).unlink()
         return array
 
     def _file(self, name: str) -> Path:

@@ -9,11 +9,16 @@ SCRATCH = "_luna_scratch"
 
 
 def places(settings: Settings) -> dict[str, str]:
-    """The blanks that go before the names of the positions, and of the unpruned counts."""
+    """The schemas, as blanks: `text` goes before the name of the positions, and `whole` before the unpruned counts."""
     return {
         "text": f"{SCRATCH}." if settings.counts_only else "_luna.",
         "whole": f"{SCRATCH}." if settings.pruned else "_luna.",
     }
+
+
+def is_held_out(settings: Settings) -> str:
+    """A test of a document. It depends on the text alone, so copies stay together."""
+    return f"(('0x' || md5(text)[:8])::UINTEGER < {settings.holdout * 2**32}::DOUBLE)" if settings.holdout else "false"
 
 
 def prepare(session: Session, folder: Path) -> None:

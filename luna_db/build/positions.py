@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from luna_db.arrays import running_totals
 from luna_db.build.bags import Bags
 from luna_db.build.parking import Parked
-from luna_db.build.places import places
+from luna_db.build.places import is_held_out, places
 from luna_db.settings import BOUNDARY
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
@@ -33,9 +34,9 @@ _SPANS = pa.schema(
 )
 
 
-def slice_bytes(session: Session, jobs: Jobs) -> int:
+def slice_bytes(jobs: Jobs) -> int:
     """Tokenising takes some twenty times the size of a slice, on each core."""
-    return min(SLICE_BYTES, session.room // (25 * jobs.threads))
+    return min(SLICE_BYTES, jobs.room // (25 * jobs.threads))
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Positions:
 
 def _park(documents: pa.Table, number: int, folder: Path, session: Session) -> _Slice:
     if session.settings.holdout:
-        documents = session.arrow("FROM new_documents WHERE NOT _luna_held_out(text)", new_documents=documents)
+        documents = session.arrow(f"FROM arriving WHERE NOT {is_held_out(session.settings)}", arriving=documents)
     encoded = tokenizer_of(session).encode(documents["text"].combine_chunks())
     types, bags = len(encoded.tokens), Bags.of(encoded)
     holding = np.bincount(bags.codes, minlength=types)
@@ -106,20 +107,20 @@ def _park(documents: pa.Table, number: int, folder: Path, session: Session) -> _
 
 def _renumber(part: _Slice, session: Session) -> None:
     found = session.arrays("SELECT id, plain, sklearn FROM memory.slice_ids WHERE slice = ?", [part.number])
-    bags = Bags(*map(part.read, ("sizes", "codes", "counts")))
+    bags = Bags(*map(part.take, ("sizes", "codes", "counts")))
     norms = bags.norms([np.ones(len(found["id"])), found["plain"], found["sklearn"]])
     part.park(ids=np.hstack([found["id"], BOUNDARY]).astype(np.int32), norms=norms)
 
 
 def _spans(part: _Slice, rows: range) -> pa.RecordBatch:
-    doc_ids, lengths = part.read("doc_ids", again=True), part.read("lengths", again=True)
-    starts = rows.start + (lengths + 1).cumsum() - lengths - 1
-    return pa.record_batch([doc_ids, starts, lengths, *part.read("norms")], _SPANS)
+    doc_ids, lengths = part.read("doc_ids"), part.read("lengths")
+    starts = rows.start + running_totals(lengths + 1)[:-1]
+    return pa.record_batch([doc_ids, starts, lengths, *part.take("norms")], _SPANS)
 
 
 def _rows(part: _Slice) -> Iterator[pa.RecordBatch]:
-    stream, ids, doc_ids = part.read("stream"), part.read("ids"), part.read("doc_ids", again=True)
-    edges = np.concatenate([[0], np.cumsum(part.read("lengths", again=True) + 1)])
+    stream, ids, doc_ids = part.take("stream"), part.take("ids"), part.read("doc_ids")
+    edges = running_totals(part.read("lengths") + 1)
     for low in range(0, len(stream), _ROW_GROUP):
         high = min(low + _ROW_GROUP, len(stream))
         first, last = np.searchsorted(edges, low, "right") - 1, np.searchsorted(edges, high)

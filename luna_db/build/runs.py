@@ -30,7 +30,7 @@ def count_table(table: str, orders: range) -> str:
 def _tables(settings: Settings) -> dict[str, range]:
     """Each table's orders. A short one has its own, which is far smaller and so quicker to scan."""
     whole = places(settings)["whole"]
-    shared = settings.orders[2 if settings.rule.token_bytes > 1 else 5 :]
+    shared = settings.orders[2 if settings.rule.wordlike else 5 :]
     tables = {f"{whole}long_counts": shared} if len(shared) > 1 else {}
     alone = [n for n in settings.orders if not (tables and n in shared)]
     return tables | {f"{whole}counts_{n}": range(n, n + 1) for n in alone}

@@ -63,7 +63,7 @@ class Suffixes:
         ends = session.arrays("SELECT start + tokens + 1 AS stop FROM _luna.spans")["stop"]
         unsettled, depth = [stretch for stretch, _ in self._stretches], self._depth
         for stretch in unsettled:
-            slots = stretch.read("tied", again=True).astype(np.int64)
+            slots = stretch.read("tied").astype(np.int64)
             rising, stops = slots.argsort(), np.empty_like(slots)  # searches in order stay in the cache
             stops[rising] = ends[ends.searchsorted(slots[rising], "right")]
             stretch.park(left=np.array([slots, stops - slots], np.uint32))
@@ -75,9 +75,10 @@ class Suffixes:
 
     def _refine(self, stretch: Parked, depth: int) -> bool:
         """Split groups that agree on `depth` tokens. Returns whether any are left."""
-        slots, lengths = stretch.read("left")
+        slots, lengths = stretch.take("left")
         groups = self._ranks[slots]
         further = self._ranks.take(slots.astype(np.int64) + depth, mode="clip") + np.uint32(1)
+        # A suffix that has ended sorts first. Equal ones that ended a round ago go by their place in the corpus.
         keys = groups.astype(np.uint64) << np.uint64(32) | np.where(lengths < depth, slots, further * (lengths > depth))
         order = keys.argsort()
         opens, slots = _openings(keys[order]), slots[order]
@@ -88,7 +89,7 @@ class Suffixes:
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         for stretch, first in self._stretches:
-            slots, tied = stretch.read("slots"), stretch.read("tied")
+            slots, tied = stretch.take("slots"), stretch.take("tied")
             slots[self._ranks[tied] - first] = tied
             yield pa.record_batch([slots], _SLOTS)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from luna_db.arrays import Ints, running_totals
+from luna_db.arrays import Ints, offsets_of, running_totals
 from luna_db.index.finder import Finder, Hits, Search
 from luna_db.index.stream import FEW_RANGES, in_ranges
 from luna_db.tokens.widths import Widths
@@ -37,7 +37,7 @@ def lines(finder: Finder, hits: Hits, length: int, width: int, *, by_letters: bo
     for some in np.split(numbers, np.flatnonzero(np.diff(groups)) + 1) if len(numbers) else ():
         here = hits.take(slice(*hits.documents.searchsorted([some[0], some[-1] + 1])))
         rows, texts = some.searchsorted(here.documents), _texts(finder, documents.doc_ids[some])
-        whole, edges = "".join(texts), running_totals(np.array(list(map(len, texts))))
+        whole, edges = "".join(texts), offsets_of(texts)
         if by_letters:
             widths = Widths(finder.stream.session.settings, by_letters=True)
             firsts = running_totals(widths.of_each(texts))[rows] + here.offsets

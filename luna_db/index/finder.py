@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from luna_db.arrays import Ints, Runs, running_totals
+from luna_db.arrays import Ints, Runs, offsets_of
 from luna_db.errors import LunaError
-from luna_db.index.index import index_of
+from luna_db.index.index import Index
 from luna_db.index.scan import Scan, Trie
 from luna_db.index.stream import Stream
+from luna_db.index.suffix_order import SuffixOrder
 from luna_db.settings import UNKNOWN
 from luna_db.store.session import Session
 from luna_db.tokens.vocabulary import Vocabulary
@@ -49,7 +50,7 @@ class Finder:
     def __init__(self, session: Session, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.stream = Stream(session)
-        self.index = index_of(self.stream)
+        self.index: Index = SuffixOrder(self.stream) if session.settings.index else Scan(self.stream)
         self._session = session
 
     def phrases(self, phrases: list[str], *, substring: bool, ignore_case: bool) -> Search:
@@ -58,9 +59,7 @@ class Finder:
             return self._substrings(phrases, ignore_case)
         runs, which = (self._caseless(phrases) if ignore_case else self.vocabulary.runs(phrases)).distinct()
         index = Scan(self.stream, self._classes) if ignore_case else self.index
-        return Search(
-            (self._hits(*found) for found in index.places(runs)), which, runs.lengths, isinstance(index, Scan)
-        )
+        return Search((self.hits(*found) for found in index.places(runs)), which, runs.lengths, isinstance(index, Scan))
 
     def pattern(self, pattern: str, *, ignore_case: bool) -> Search:
         """Each * is a token, or part of one."""
@@ -77,11 +76,11 @@ class Finder:
                 places = np.flatnonzero(allowed[first].take(ids[first : first + len(ids) - length]))
                 for place in others:
                     places = places[allowed[place].take(ids[place:].take(places))]
-                yield self._hits(np.zeros_like(places), places + start)
+                yield self.hits(np.zeros_like(places), places + start)
 
         return Search(hits(), np.zeros(1, np.intp), np.array([length]))
 
-    def _hits(self, phrases: Ints, slots: Ints) -> Hits:
+    def hits(self, phrases: Ints, slots: Ints) -> Hits:
         documents = self.stream.documents
         numbers = documents.holding(slots)
         return Hits(phrases, numbers, slots - documents.starts[numbers] - 1)
@@ -132,8 +131,7 @@ class Finder:
 
 
 def _letters(texts: list[str]) -> Runs:
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    return Runs(code_points("".join(texts)).view(np.int32) + 1, running_totals(lengths))
+    return Runs(code_points("".join(texts)).view(np.int32) + 1, offsets_of(texts))
 
 
 def pattern_length(session: Session, pattern: str) -> int:

@@ -6,9 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from luna_db.arrays import Ints, Runs
-from luna_db.index.scan import Found, Scan
+from luna_db.index.scan import Found
 from luna_db.index.stream import Stream
-from luna_db.index.suffix_order import SuffixOrder
 
 
 class Index(Protocol):
@@ -19,10 +18,6 @@ class Index(Protocol):
 
     def places(self, runs: Runs) -> Iterator[Found]:
         """Every occurrence of some distinct runs, a bounded number at a time and in no order."""
-
-
-def index_of(stream: Stream) -> Index:
-    return SuffixOrder(stream) if stream.session.settings.index else Scan(stream)
 
 
 def followers(index: Index, stream: Stream, context: list[int]) -> tuple[Ints, Ints]:

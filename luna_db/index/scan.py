@@ -1,6 +1,6 @@
 """Find runs by one pass over a stream. It serves a file with no suffix order, any letter case, and substrings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -54,10 +54,6 @@ class Trie:
                 yield ended[ended >= 0], places[ended >= 0]
 
 
-def tally(found: Iterable[Found], runs: int) -> Ints:
-    return sum((np.bincount(which, minlength=runs) for which, _ in found), np.zeros(runs, np.int64))
-
-
 class Scan:
     """With `classes`, each id is read as its class, and runs are made of classes."""
 
@@ -67,12 +63,12 @@ class Scan:
 
     def counts(self, runs: Runs) -> Ints:
         distinct, which = runs.distinct()
-        found: Ints = tally(self.places(distinct), len(distinct))[which]
-        return found
+        tallies = (np.bincount(found, minlength=len(distinct)) for found, _ in self.places(distinct))
+        return np.asarray(sum(tallies, np.zeros(len(distinct), np.int64))[which])
 
     def places(self, runs: Runs) -> Iterator[Found]:
         trie = Trie(runs)
-        self._ids.worth_loading(self._ids.size // 100_000)  # two passes cost as much as a load
+        self._ids.load_if_cheaper(self._ids.size // 100_000)  # two passes cost as much as a load
         for start, ids in self._ids.chunks(trie.depth):
             for which, places in trie.search(ids if self._classes is None else self._classes.take(ids)):
                 yield which, places + start

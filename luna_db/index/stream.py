@@ -29,8 +29,8 @@ class Column:
         self._loading = LoadWhenCheaper(rows_per_query=40_000)
         self._held: Ints | None = None
 
-    def worth_loading(self, reads: int) -> bool:
-        """Whether it is in memory now, given that so many ranges are about to be read."""
+    def load_if_cheaper(self, reads: int) -> bool:
+        """So many ranges are about to be read. Returns whether it is in memory now."""
         if self._held is None and self._loading.should_load(self.size, reads) and 10 * self.size < self._session.room:
             self._held = self.between(0, self.size + 1)
         return self._held is not None
@@ -54,7 +54,7 @@ class Column:
     def stretches(self, starts: Ints, sizes: Ints) -> Ints:
         """Some ranges of values, end to end."""
         wanted = ranges(starts, sizes)
-        if self.worth_loading(len(starts)) and self._held is not None:
+        if self.load_if_cheaper(len(starts)) and self._held is not None:
             return self._held.take(wanted, mode="clip")
         found = np.zeros(len(wanted), np.int64)
         if len(starts) <= FEW_RANGES:
@@ -95,8 +95,7 @@ class Documents:
 class Stream:
     def __init__(self, session: Session) -> None:
         self.session = session
-        size = session.value("SELECT total + documents FROM _luna.orders, _luna.settings WHERE orders.ngram_order = 1")
-        self.ids = Column(session, "_luna.positions", "id", size)
+        self.ids = Column(session, "_luna.positions", "id", session.totals.tokens + session.totals.documents)
 
     @cached_property
     def documents(self) -> Documents:

@@ -24,12 +24,12 @@ class SuffixOrder:
         self._stream = stream
         self.slots = Column(stream.session, "_luna.suffixes", "slot", stream.ids.size)
 
-    def is_loaded(self, searches: int) -> bool:
-        return all([column.worth_loading(_READS * max(searches - 1, 0)) for column in (self.slots, self._stream.ids)])  # noqa: C419
+    def _load_if_cheaper(self, searches: int) -> bool:
+        return all([column.load_if_cheaper(_READS * max(searches - 1, 0)) for column in (self.slots, self._stream.ids)])  # noqa: C419
 
     def _is_slower_than_a_scan(self, runs: Runs) -> bool:
         """A large batch, with no room for the arrays."""
-        return not self.is_loaded(len(runs)) and len(runs) > max(self.slots.size // 1_000_000, 10)
+        return not self._load_if_cheaper(len(runs)) and len(runs) > max(self.slots.size // 1_000_000, 10)
 
     def counts(self, runs: Runs) -> Ints:
         if self._is_slower_than_a_scan(runs):
@@ -51,7 +51,7 @@ class SuffixOrder:
 
     def _ranges(self, runs: Runs) -> tuple[Ints, Ints]:
         """For each run, where the suffixes that start with it begin and end."""
-        bounds, loaded = np.zeros((2, len(runs)), np.int64), self.is_loaded(0)
+        bounds, loaded = np.zeros((2, len(runs)), np.int64), self._load_if_cheaper(0)
         lengths = runs.lengths * (runs.holding(UNKNOWN) == 0)
         for length in np.unique(lengths[lengths > 0]).tolist():
             alike, step = np.flatnonzero(lengths == length), max(_CELLS // length, 1) if loaded else 1

@@ -10,8 +10,9 @@ from duckdb import DuckDBPyRelation
 from luna_db.arrays import Floats, Ints
 from luna_db.lm.model import Counted
 from luna_db.lm.scoring import is_normalised, perplexity
-from luna_db.lm.streaming import Slice, Stream
+from luna_db.lm.streaming import Feed, Slice
 from luna_db.settings import UNKNOWN
+from luna_db.store.session import Session
 from luna_db.tokens.encoding import utf8
 from luna_db.tokens.vocabulary import Vocabulary
 
@@ -25,8 +26,8 @@ _COLUMNS = {
 }
 
 
-def evaluate(stream: Stream, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
-    models, vocabulary = stream.models, stream.models[0].vocabulary
+def evaluate(session: Session, feed: Feed, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
+    models, vocabulary = feed.models, feed.models[0].vocabulary
     spell = vocabulary.tokenizer.spell
 
     def measure(part: Slice) -> tuple[Floats, Ints, Floats]:
@@ -38,7 +39,7 @@ def evaluate(stream: Stream, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
         spelled = _symbols(spell(tokens.take(unknown)), times)
         return log10, np.array([batch.tokens.sum(), times.sum(), size]), spelled
 
-    parts = [figures for _, figures in stream.map(measure, tables)]
+    parts = [figures for _, figures in feed.map(measure, tables)]
     log10s, (tokens, unknown, size), spelled = (np.sum(column, axis=0) for column in zip(*parts, strict=True))
     spelling_bits = spelled @ _symbol_bits(vocabulary) if unknown else 0.0
     rows = [
@@ -52,7 +53,7 @@ def evaluate(stream: Stream, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
         )
         for model, log10 in zip(models, log10s, strict=True)
     ]
-    return stream.session.table(_COLUMNS, *zip(*rows, strict=True))
+    return session.table(_COLUMNS, *zip(*rows, strict=True))
 
 
 def _symbols(tokens: pa.Array, times: Ints | None = None) -> Floats:

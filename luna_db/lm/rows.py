@@ -20,13 +20,3 @@ def next_row(model: LanguageModel, context: Tokens, top: int) -> list[list[Any]]
         tokens[place] = "⟨unknown⟩" if row.ids[best[place]] == UNKNOWN else "⟨rare⟩"
     counts = row.counts(best).tolist() if row.counts else [None] * len(best)
     return [tokens, counts, (row.weights[best] / row.total).tolist()]
-
-
-def seen_ending(model: LanguageModel, context: Tokens) -> Tokens:
-    """The longest ending of a context that a model has a row for."""
-    # Every ending of a seen ending is seen, so the lengths can be bisected.
-    low, high = 0, len(context)
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if next_row(model, context[-middle:], 1)[0] else (low, middle - 1)
-    return context[len(context) - low :]

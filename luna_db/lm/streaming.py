@@ -34,10 +34,9 @@ class Slice:
 
 
 @dataclass
-class Stream:
-    """The `models` have one vocabulary, which is that of the session's file."""
+class Feed:
+    """The `models` have one vocabulary."""
 
-    session: Session
     models: list[LanguageModel]
     as_documents: bool
     progress: Progress | None = None
@@ -47,10 +46,11 @@ class Stream:
         paces = [model.pace() if isinstance(model, Counted) else Pace() for model in self.models]
         alone = None if any(pace.alone is None for pace in paces) else max(pace.alone or 0 for pace in paces)
         parts = slices(tables, min(pace.slice_bytes for pace in paces), soon=alone == 0)
-        waiting = (partial(self._run, work, self.models[0].vocabulary.column, part) for part in parts)
+        vocabulary = self.models[0].vocabulary
+        waiting = (partial(self._run, work, vocabulary.column, part) for part in parts)
         # Those that go alone run here, where Ctrl-C can stop them.
-        first, done = (job(self.session) for job in islice(waiting, alone)), 0
-        with Jobs(self.session, self.progress) as jobs:
+        first, done = (job(vocabulary.session) for job in islice(waiting, alone)), 0
+        with Jobs(vocabulary.session, self.progress) as jobs:
             for part, result in chain(first, jobs.in_order(waiting)):
                 jobs.progress("Scoring documents", done := done + sum(map(len, part)), None)
                 yield part, result
@@ -65,7 +65,7 @@ class Stream:
         return part, work(Slice(texts, encoded, ids, batch))
 
 
-def score_texts(stream: Stream, texts: list[str]) -> DuckDBPyRelation:
+def score_texts(session: Session, feed: Feed, texts: list[str]) -> DuckDBPyRelation:
     """Score many typed texts. Unlike documents, they are not trimmed, and none is skipped."""
     as_typed: list[pa.Array] = []
 
@@ -77,15 +77,14 @@ def score_texts(stream: Stream, texts: list[str]) -> DuckDBPyRelation:
             as_typed.append(array if normal == typed else strings(typed, "a text"))
             yield pa.table({"text": array})
 
-    table = pa.concat_tables(figures for _, figures in stream.map(partial(_scores, stream.models[0]), tables()))
-    return stream.session.connection.from_arrow(table.add_column(0, "text", pa.chunked_array(as_typed)))
+    table = pa.concat_tables(figures for _, figures in feed.map(partial(_scores, feed.models[0]), tables()))
+    return session.connection.from_arrow(table.add_column(0, "text", pa.chunked_array(as_typed)))
 
 
-def score_documents(stream: Stream, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
+def score_documents(session: Session, feed: Feed, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
     """Score documents, and keep their other columns. The rows wait in tables that can spill to disk."""
-    session = stream.session
     stage = Stage(session.scratch_prefix(), carried=[_SCORES])
-    for part, found in stream.map(partial(_scores, stream.models[0]), numbered(tables)):
+    for part, found in feed.map(partial(_scores, feed.models[0]), numbered(tables)):
         starts = accumulate(map(len, part), initial=0)
         packed = found.to_struct_array()
         stage.add(

@@ -27,7 +27,7 @@ class Jobs:
         self.settings = session.settings
         self.room = session.room
         self.progress: Progress = progress or (lambda step, done, total: None)
-        self.threads: int = session.value("SELECT current_setting('threads')")
+        self.threads = session.threads
         self._sessions = [session.sibling() for _ in range(self.threads)]
         self._idle: SimpleQueue[Session] = SimpleQueue()
         for worker in self._sessions:

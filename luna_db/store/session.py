@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
@@ -20,6 +20,14 @@ Values = Sequence[object] | Mapping[str, object] | None
 CONNECTIONS: weakref.WeakValueDictionary[int, DuckDBPyConnection] = weakref.WeakValueDictionary()
 
 
+class Totals(NamedTuple):
+    documents: int
+    tokens: int
+    types: int
+    # The rows of each order's table.
+    cells: list[int]
+
+
 class Session:
     def __init__(self, connection: DuckDBPyConnection, settings: Settings) -> None:
         self.connection = CONNECTIONS[id(connection)] = connection
@@ -32,6 +40,17 @@ class Session:
     def room(self) -> int:
         """How many bytes of arrays a job may hold."""
         return room_for_arrays(self.connection)
+
+    @cached_property
+    def threads(self) -> int:
+        return int(self.value("SELECT current_setting('threads')"))
+
+    @cached_property
+    def totals(self) -> Totals:
+        orders = self.rows(
+            "SELECT documents, total, distinct_ngrams, cells FROM _luna.orders o, _luna.settings ORDER BY o.ngram_order"
+        )
+        return Totals._make([*orders[0][:3], [cells for *_, cells in orders]])
 
     def sibling(self) -> "Session":
         """Another connection to the same database, for another thread or a second open query."""

@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Event, Thread
 
 from luna_db.errors import LunaError
 
@@ -82,6 +83,24 @@ def replacing(path: Path) -> Iterator[Path]:
     with workspace(path) as folder:
         yield folder / "draft"
         swap(folder / "draft", path)
+
+
+@contextmanager
+def flushing(draft: Path) -> Iterator[None]:
+    """Send a draft to the disk as it grows, so that the cores do not wait for all of it at the end."""
+    done = Event()
+
+    def flush() -> None:
+        with suppress(OSError), draft.open("rb+") as file:  # the writer's own sync reports a failure
+            while not done.wait(0.3):
+                os.fsync(file.fileno())
+
+    (flusher := Thread(target=flush)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        flusher.join()
 
 
 def swap(draft: Path, path: Path) -> None:

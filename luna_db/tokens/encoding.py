@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from luna_db.rule import BYTES
 from luna_db.store.session import Session
-from luna_db.tokens.bytes import BYTES
 
 PART_BYTES = 8_000_000
 

@@ -10,8 +10,8 @@ from unicodedata import is_normalized
 import numpy as np
 
 from luna_db.arrays import Ints
+from luna_db.rule import BYTES
 from luna_db.store.session import Session
-from luna_db.tokens.bytes import BYTES
 from luna_db.tokens.spacing import closed_up
 from luna_db.tokens.widths import Widths
 
@@ -40,7 +40,7 @@ class PatternTokenizer:
             return None
         plain = text.translate(str.maketrans(dict(rule.capitals))).lower() if lowercase else text
         plain = plain.translate(str.maketrans(dict(rule.letters)))
-        tokens = re.findall(rule.simple, plain)
+        tokens = re.findall(rule.simple, plain) if rule.simple else []
         return tokens if "".join(tokens) == ("".join(plain.split()) if rule.spaced else plain) else None
 
     def encode(self, texts: Any) -> Encoded:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from luna_db.arrays import Ints, running_totals
+from luna_db.arrays import Ints, offsets_of
 from luna_db.errors import LunaError, require_choice
 from luna_db.extras import require_extra
 from luna_db.rule import UNITS, Rule
@@ -83,7 +83,7 @@ class SubwordTokenizer:
         return Encoded(tokens, coded.indices.to_numpy(), np.cumsum(lengths))
 
     def places(self, texts: list[str], tokens: Sequence[str]) -> tuple[Ints, Ints]:
-        before = running_totals(np.array(list(map(len, texts)), np.int64))
+        before = offsets_of(texts)
         found = self._rule.model.encode_batch(self._plain(texts), add_special_tokens=False)
         spans = [np.array(one.offsets, np.int64).reshape(-1, 2) + at for one, at in zip(found, before, strict=False)]
         starts, stops = np.concatenate([np.zeros((0, 2), np.int64), *spans]).T

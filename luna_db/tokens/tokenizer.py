@@ -1,4 +1,4 @@
-"""The seam between text and tokens. Only its two implementations know what kind of unit a file has."""
+"""The seam between text and tokens."""
 
 from __future__ import annotations
 

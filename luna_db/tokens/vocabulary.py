@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from luna_db.arrays import Ints, Runs, running_totals
+from luna_db.arrays import Ints, Runs, offsets_of
 from luna_db.errors import require_text
 from luna_db.settings import BOUNDARY, UNKNOWN
 from luna_db.store.loading import LoadWhenCheaper
@@ -26,16 +26,12 @@ FEW_CHARACTERS = 20_000
 
 class Vocabulary:
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self.session = session
         self.tokenizer = tokenizer_of(session)
         self.between = session.settings.rule.between
+        # The number of types, which is also the highest id.
+        self.size = session.totals.types
         self._loading = LoadWhenCheaper(rows_per_query=5_000)
-
-    @cached_property
-    def size(self) -> int:
-        """The number of types, which is also the highest id."""
-        size: int = self._session.value("SELECT distinct_ngrams FROM _luna.orders WHERE ngram_order = 1")
-        return size
 
     def tokenize(self, text: str, *, at_start: bool = False) -> Tokens:
         [tokens] = self.tokenize_all([text])
@@ -55,7 +51,7 @@ class Vocabulary:
 
     def listed(self, token_lists: list[list[str]]) -> Runs:
         ids = np.array(self.ids(list(chain.from_iterable(token_lists))), np.int32)
-        return Runs(ids, running_totals(np.array(list(map(len, token_lists)), np.int64)))
+        return Runs(ids, offsets_of(token_lists))
 
     def ids(self, tokens: Tokens) -> list[int]:
         if self._worth_loading(len(tokens)):
@@ -73,22 +69,22 @@ class Vocabulary:
         return [known.get(number) for number in ids.tolist()]
 
     def _worth_loading(self, wanted: int) -> bool:
-        return self._loading.should_load(self.size, 1 + wanted // 200) and self.size * _TYPE_BYTES < self._session.room
+        return self._loading.should_load(self.size, 1 + wanted // 200) and self.size * _TYPE_BYTES < self.session.room
 
     def _select(self, columns: str, key: str, values: list[Any]) -> list[tuple[Any, ...]]:
         if len(values) > 200:
-            return self._session.rows(f"SELECT {columns} FROM _luna.types WHERE {key} IN (SELECT unnest(?))", [values])
+            return self.session.rows(f"SELECT {columns} FROM _luna.types WHERE {key} IN (SELECT unnest(?))", [values])
         marks = ", ".join("?" * len(values)) or "NULL"
-        return self._session.rows(f"SELECT {columns} FROM _luna.types WHERE {key} IN ({marks})", values)
+        return self.session.rows(f"SELECT {columns} FROM _luna.types WHERE {key} IN ({marks})", values)
 
     @cached_property
     def column(self) -> Any:
         """Every token in id order, as an Arrow array."""
-        return self._session.arrow("SELECT token FROM _luna.types")["token"].combine_chunks()
+        return self.session.arrow("SELECT token FROM _luna.types")["token"].combine_chunks()
 
     @cached_property
     def _tokens(self) -> NDArray[np.object_]:
-        tokens = self._session.arrays("SELECT token FROM _luna.types")["token"]
+        tokens = self.session.arrays("SELECT token FROM _luna.types")["token"]
         return np.concatenate([np.array([None]), tokens])
 
     @cached_property

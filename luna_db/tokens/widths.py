@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from luna_db.arrays import Ints, running_totals
+from luna_db.arrays import Ints, offsets_of, running_totals
 from luna_db.settings import Settings
 
 # What clings to the character before it: variation selectors, and a flag's tags.
@@ -37,8 +37,7 @@ class Widths:
         return table.take(points)
 
     def of_each(self, texts: Sequence[str]) -> Ints:
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-        return np.diff(running_totals(self._of("".join(texts)).astype(np.int64))[running_totals(lengths)])
+        return np.diff(running_totals(self._of("".join(texts)).astype(np.int64))[offsets_of(texts)])
 
     def places(self, text: str, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
         """The characters that hold each stretch, which is given by running totals."""

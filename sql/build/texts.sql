@@ -2,4 +2,4 @@
 INSERT INTO ${table} BY NAME
 SELECT * RENAME (${file} AS ${source})
 FROM (${staged})
-WHERE _luna_held_out(text) = ${held_out};
+WHERE ${is_held_out} = ${held_out};

@@ -7,14 +7,15 @@ WITH asked AS (
 ),
 context AS (
     SELECT ${context_ids},
-           list(id ORDER BY place) AS ids, count(*) AS size, min([(id = 0)::BIGINT, coalesce(count, 0), place, id]) AS rarest
+           list(id ORDER BY place) AS ids, count(*) AS size,
+           min({is_start: id = 0, times: coalesce(count, 0), place: place, id: id}) AS rarest
     FROM asked
 ),
 -- Past the stored order, look around each occurrence of the rarest token.
 around AS (
-    SELECT positions.rowid AS anchor, size, anchor - rarest[3] + unnest(range(1, size + 2)) AS slot, unnest(ids) AS wanted
+    SELECT positions.rowid AS anchor, size, anchor - rarest.place + unnest(range(1, size + 2)) AS slot, unnest(ids) AS wanted
     FROM _luna.positions
-    JOIN context ON id = rarest[4]::INTEGER
+    JOIN context ON positions.id = rarest.id
 ),
 traced AS (
     SELECT coalesce(max(id) FILTER (wanted IS NULL), 0) AS id  -- nothing follows the last document but its end

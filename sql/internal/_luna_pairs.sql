@@ -1,18 +1,18 @@
 -- _luna_pairs: Internal. One row per token and later token within reach in one document: w1, w2, their count, how often each
 -- is on its side of any pair (f1, f2), the number of all pairs, and the PMI. Given a word, one of the two is that word.
-CREATE MACRO _luna_pairs(word_text, reach, condition) AS TABLE
-WITH chosen AS (FROM _luna.spans SEMI JOIN _luna_chosen(condition) USING (doc_id) WHERE NOT _luna_from_bigrams(reach, condition)),
-asked AS (SELECT _luna_id(word_text) AS id),
+CREATE MACRO _luna_pairs(word_text, reach, condition, least_count) AS TABLE
+WITH chosen AS (FROM _luna.spans SEMI JOIN _luna_chosen(condition) USING (doc_id) WHERE NOT ${bigrams_serve}),
+asked AS (SELECT coalesce(max(id), -1) AS id FROM _luna.types, (SELECT tokenize(word_text::VARCHAR) AS typed) WHERE token = typed[1] AND len(typed) = 1),
 slid AS (
     FROM (SELECT id, doc_id, [*COLUMNS('^w')] AS ids, id IN (*COLUMNS('^w')) AS holds_it FROM _luna_windows(reach + 1), asked)
     WHERE (word_text IS NULL OR holds_it) AND (condition IS NULL OR doc_id IN (SELECT doc_id FROM chosen))
 ),
 counted AS (
     SELECT c1 AS w1, cells.id AS w2, count FROM _luna.cells, asked
-    WHERE _luna_from_bigrams(reach, condition) AND n = 2 AND w1 <> 0 AND w2 > 0 AND (word_text IS NULL OR asked.id IN (w1, w2))
+    WHERE ${bigrams_serve} AND n = 2 AND w1 <> 0 AND w2 > 0 AND (word_text IS NULL OR asked.id IN (w1, w2))
     UNION ALL
     SELECT w1, w2, count(*) FROM (SELECT id, ids[1] AS w1, unnest(ids[2:coalesce(list_position(ids, 0) - 1, -1)]) AS w2 FROM slid)
-    WHERE NOT _luna_from_bigrams(reach, condition) AND (word_text IS NULL OR id IN (w1, w2))
+    WHERE NOT ${bigrams_serve} AND (word_text IS NULL OR id IN (w1, w2))
     GROUP BY ALL
 ),
 -- Every occurrence has a partner at each distance, except where the edge of its document is in the way.
@@ -21,14 +21,16 @@ shares AS (
     UNION ALL
     SELECT id, reach * count(*) AS ahead, ahead FROM _luna.positions SEMI JOIN chosen USING (doc_id) WHERE condition IS NOT NULL GROUP BY id
     UNION ALL
-    SELECT w1 + w2, -count * (w2 = 0)::INTEGER, -count * (w1 = 0)::INTEGER FROM _luna.edges WHERE _luna_from_bigrams(reach, condition)
+    SELECT w1 + w2, -count * (w2 = 0)::INTEGER, -count * (w1 = 0)::INTEGER FROM _luna.edges WHERE ${bigrams_serve}
     UNION ALL
     SELECT id, least(start + tokens - positions.rowid - reach, 0) AS ahead, least(positions.rowid - start - 1 - reach, 0) AS behind
-    FROM _luna.positions JOIN chosen USING (doc_id) WHERE NOT _luna_from_bigrams(reach, condition) AND ahead + behind < 0
+    FROM _luna.positions JOIN chosen USING (doc_id) WHERE NOT ${bigrams_serve} AND ahead + behind < 0
 ),
 marginals AS (SELECT id, sum(ahead)::DOUBLE AS f1, sum(behind)::DOUBLE AS f2 FROM shares WHERE id > 0 GROUP BY id)
 SELECT w1, w2, count, one.f1, other.f2, pairs, log2(count * pairs / (one.f1 * other.f2)) AS pmi
 FROM counted
 JOIN marginals AS one ON one.id = w1
 JOIN marginals AS other ON other.id = w2
-CROSS JOIN (SELECT sum(f1) AS pairs FROM marginals);
+CROSS JOIN (SELECT sum(f1) AS pairs FROM marginals)
+WHERE count >= CASE WHEN greatest(least_count, 1) >= ${least_known} THEN least_count
+                    ELSE error('this needs pairs that --min-count ${least_known} left out. Build the file again without that option.') END;

@@ -10,8 +10,7 @@ WITH measured AS (
            _luna_log_likelihood(count, f1, f2, pairs) AS log_likelihood,
            (count - f1 * f2 / pairs) / sqrt(count) AS t_score,
            14 + log2(2 * count / (f1 + f2)) AS log_dice
-    FROM _luna_pairs(word_text, window_size, condition)
-    WHERE count >= _luna_needs(min_count)
+    FROM _luna_pairs(word_text, window_size, condition, min_count)
 ),
 partners AS NOT MATERIALIZED (
     SELECT id, token FROM _luna.types

@@ -1,7 +1,7 @@
 -- find: One row per occurrence of a phrase, in reading order and as the document spells it: doc_id, left_context, match,
 -- right_context. * is a token or part of one, and \* a star, unless as_substring. width counts characters.
 CREATE MACRO find(phrase_text, width := 40, top := NULL, as_substring := false, ignore_case := false, condition := NULL) AS TABLE
-WITH way AS (SELECT _luna_by_letters(as_substring, ignore_case AND NOT contains(phrase_text, '*')) AS by_letters),
+WITH way AS (SELECT as_substring OR (ignore_case AND ${in_bytes} AND NOT contains(phrase_text, '*')) AS by_letters),  -- a byte has no letter case
 chosen AS (SELECT doc_id FROM _luna_chosen(condition)),
 fitting AS (
     SELECT '' AS phrase, len(_luna_starred(phrase_text, ignore_case, 'a')) AS size, place, id, count

@@ -6,13 +6,13 @@ parts AS (SELECT part, sum(tokens) AS tokens FROM chosen JOIN _luna.spans USING 
 asked AS (FROM unnest(phrase_list::VARCHAR[]) WITH ORDINALITY AS typed(phrase, number)),
 wanted AS (
     SELECT DISTINCT phrase, len(tokens) AS size, generate_subscripts(tokens, 1) AS place, unnest(tokens) AS token
-    FROM (SELECT phrase, _luna_split(_luna_plain(_luna_normalize(phrase), ignore_case)) AS tokens FROM asked WHERE NOT _luna_by_letters(as_substring, ignore_case))
+    FROM (SELECT phrase, _luna_split(_luna_plain(_luna_normalize(phrase), ignore_case)) AS tokens FROM asked WHERE NOT ${by_letters})
 ),
 fitting AS (SELECT phrase, size, place, id, count FROM wanted JOIN _luna.types ON _luna_caseless(types.token, ignore_case) = wanted.token),
 hits AS (
-    SELECT phrase, doc_id FROM _luna_hits('fitting') WHERE NOT _luna_by_letters(as_substring, ignore_case)
+    SELECT phrase, doc_id FROM _luna_hits('fitting') WHERE NOT ${by_letters}
     UNION ALL
-    SELECT phrase, doc_id FROM _luna_substrings(phrase_list::VARCHAR[], ignore_case) WHERE _luna_by_letters(as_substring, ignore_case)
+    SELECT phrase, doc_id FROM _luna_substrings(phrase_list::VARCHAR[], ignore_case) WHERE ${by_letters}
 ),
 found AS (SELECT phrase, part, count(*) AS times FROM hits JOIN chosen USING (doc_id) GROUP BY ALL)
 SELECT asked.phrase, parts.part, coalesce(times, 0) AS count, count * 1e6 / nullif(tokens, 0) AS per_million

@@ -4,10 +4,10 @@ CREATE MACRO similar_words(word_text, min_count := 1) AS TABLE
 WITH contexts AS (
     -- A neighbour on the left has a negative number.
     SELECT CASE WHEN side > 0 THEN w1 ELSE w2 END AS id, CASE WHEN side > 0 THEN w2 ELSE -w1 END AS context, pmi
-    FROM _luna_pairs(NULL, 1, NULL), (VALUES (1), (-1)) AS sides(side)
-    WHERE pmi > 0 AND count >= _luna_needs(1)
+    FROM _luna_pairs(NULL, 1, NULL, 1), (VALUES (1), (-1)) AS sides(side)
+    WHERE pmi > 0
 ),
-asked AS (SELECT _luna_id(word_text) AS id),
+asked AS (SELECT id FROM _luna.types, (SELECT tokenize(word_text::VARCHAR) AS typed) WHERE token = typed[1] AND len(typed) = 1),
 own AS (SELECT context, pmi / sqrt(sum(pmi * pmi) OVER ()) AS share FROM contexts SEMI JOIN asked USING (id)),
 cosines AS (SELECT id, sum(pmi * share) / sqrt(sum(pmi * pmi)) AS cosine FROM contexts LEFT JOIN own USING (context) GROUP BY id)
 SELECT token, round(cosine, 12) AS similarity  -- rounded, so that ties do not depend on thread order

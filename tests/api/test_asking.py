@@ -151,3 +151,12 @@ def test_python_gets_the_hints_of_each_answer():
         '"b a" has probability 0, because "b a" never occurs.'
     ]
     assert [row[0] for row in scored.fetchall()] == ["b a"]
+
+
+def test_seen_ending_is_the_longest_one_that_occurs():
+    corpus = Corpus.from_texts(["a b c d"], order=2)
+    assert [corpus.seen_ending(context) for context in ("z a b c", "d c", "a z", "")] == ["a b c", "c", "", ""]
+
+
+def test_other_forms_follow_the_language():
+    assert Corpus.from_texts(["Ilık ılık"], language="tr").other_forms("ılık").fetchall() == [("Ilık", 1)]

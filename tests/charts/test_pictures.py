@@ -21,6 +21,7 @@ from pytest import approx
 from luna_db import Corpus, LunaError, extras
 from luna_db.api import picturing
 from luna_db.charts import fonts
+from luna_db.index.passages import repeated_passages
 
 HOSTILE = [
     "<script>document.title='owned'</script>",
@@ -172,7 +173,9 @@ def test_repeated_passages_are_the_naive_ones(story_texts, seed):
         for gram, earlier in before.items()
         if len(earlier) > 1 and (None in earlier or len(set(earlier)) > 1) and gram[:-6] != gram[6:]
     }
-    rows = Corpus.from_texts(texts, order=1 + 4 * seed).sql("FROM repeated_passages(10)").fetchall()
+    corpus = Corpus.from_texts(texts, order=1 + 4 * seed)
+    rows = corpus.sql("FROM repeated_passages(10)").fetchall()
+    assert repeated_passages(corpus._opened.counts.finder, 10, 1000) == rows
     assert expected and {tuple(oracle.tokenize(opening, "word")): count for opening, count, _ in rows} == expected
 
 

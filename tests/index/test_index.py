@@ -41,7 +41,7 @@ def test_any_run_is_found_wherever_it_occurs(unit, way, monkeypatch):
     corpus = Corpus.from_texts(texts, unit=unit, order=3, index=way != "scan", min_count=1 + (way == "pruned"))
     if way == "no room":
         corpus._opened.database.room = 3000
-    ids, index = id_lists(corpus), corpus._opened.finder.index
+    ids, index = id_lists(corpus), corpus._opened.counts.finder.index
     runs = {
         (),
         (-1,),
@@ -83,3 +83,10 @@ def test_characters_get_an_index_only_if_asked_and_keep_it():
             assert indexed(corpus) == index
     with pytest.raises(LunaError, match="--index needs the documents"):
         Corpus.from_texts("a b", counts_only=True, index=True)
+
+
+@pytest.mark.parametrize(("built", "asked", "stored"), [(True, None, True), (None, None, False), (True, False, False)])
+def test_upgrade_keeps_an_index_that_was_asked_for(built, asked, stored):
+    with Corpus.from_texts(["abc"], path="c.duckdb", unit="char", index=built) as corpus:
+        corpus.upgrade(index=asked)
+        assert corpus.settings.index is stored

@@ -48,3 +48,12 @@ def test_a_toy_model_answers_every_question():
     assert oracle.chi_square_is_plausible(drawn, {"b b": 6 / 9, "b a": 1 / 9, "b c": 1 / 9, "b": 1 / 9})
     [row] = corpus.evaluate(texts=["a a a"], model=model).fetchall()
     assert row[:5] == ("parrot", None, 4, 0, pytest.approx((0.1 * 0.6 * 0.6 * 0.1) ** -0.25))
+
+
+def test_a_model_cuts_text_by_its_own_tokeniser(save):
+    corpus, lower = Corpus.from_texts(["A b"]), Corpus.from_texts(["a"], lowercase=True)
+    model = Parrot(lower.vocabulary)
+    assert corpus.score("A", model=model).project("unknown").fetchall() == [(0,)]
+    assert corpus.score(file=save("a.txt", "A"), model=model).project("unknown").fetchall() == [(0,)]
+    assert corpus.evaluate(texts=["A"], model=model).project("unknown").fetchall() == [(0,)]
+    assert corpus.next("A", top=1, model=model).fetchall() == [("a", None, pytest.approx(0.5 + 0.5 / 3))]

@@ -2,11 +2,15 @@
 
 import lzma
 import random
+import re
+import tomllib
+from pathlib import Path
 
 import oracle
 import pytest
 
-from luna_db import Corpus
+from luna_db import Corpus, rule
+from luna_db.tokens import subwords
 
 
 @pytest.mark.parametrize(
@@ -99,3 +103,14 @@ def test_python_splits_a_phrase_as_the_macro_does(unit, lowercase):
     phrases = ["".join(rng.choices(usual, k=rng.randint(0, 6))) for _ in range(250)]
     expected = corpus.sql("SELECT tokenize(unnest(?))", [phrases]).fetchall()
     assert [(corpus._opened.counts.vocabulary.tokenize(phrase),) for phrase in phrases] == expected
+
+
+def test_the_unit_that_the_architecture_page_adds_works(monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text()
+    units = rule._known() | tomllib.loads(re.search(r"```toml\n(.*?)```", page, re.S)[1])
+    monkeypatch.setattr(rule, "_known", lambda: units)
+    monkeypatch.setattr(subwords, "UNITS", ["letters"])
+    corpus = Corpus.from_texts(["R2D2, cat"], unit="letters")
+    assert corpus.sql("SELECT token FROM tokens ORDER BY position").fetchall() == [(t,) for t in [*"R2D2,", "cat"]]
+    assert corpus.find("cat").fetchall() == corpus.sql("FROM find('cat')").fetchall() == [(1, "R2D2, ", "cat", "")]
+    assert corpus.next("", top=1).fetchall() == [("2", 2, 2 / 7)]

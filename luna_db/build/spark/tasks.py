@@ -26,7 +26,7 @@ from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader
 from luna_db.settings import Settings
 from luna_db.store import engine
-from luna_db.store.engine import CATALOG, Resources
+from luna_db.store.engine import Resources
 from luna_db.store.format import write_settings
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
@@ -83,7 +83,7 @@ class Run:
     def _tokenised(self, chunk: Chunk) -> Iterator[tuple[Session, Jobs, Path, Positions]]:
         with self._engine(replace(self.settings, min_count=1, counts_only=False)) as (session, jobs, folder):
             positions = Positions(jobs, folder)
-            for tables in slices(chunk.tables(), slice_bytes(session, jobs)):
+            for tables in slices(chunk.tables(), slice_bytes(jobs)):
                 positions.add(tables)
             yield session, jobs, folder, positions
 
@@ -147,7 +147,7 @@ class Run:
             write_settings(session.connection, settings, given, documents, given - documents)
             _load(session, jobs, tables, folder)
             receipt = finishing.receipt(session, accounts, hints + finishing.finish(session, set()))
-            session.run(f"CHECKPOINT {CATALOG}; USE memory; DETACH {CATALOG}")
+            finishing.close(session)
             return Path(shutil.move(folder / "draft.duckdb", self.fresh(".duckdb"))), receipt
 
 

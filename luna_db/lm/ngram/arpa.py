@@ -105,7 +105,7 @@ class _Writer:
         smoother, session = self._smoother, self.counts.session
         schema = pa.schema([*((f"w{place}", pa.int32()) for place in range(1, n + 1)), ("probability", pa.float64())])
         with pq.ParquetWriter(self._file(n), schema, compression="none", use_dictionary=False) as kept:
-            for contexts, level in self.counts.stretches(n, min(session.room // 450 + 1, _STRETCH), session):
+            for contexts, level in self.counts.stretches(n, min(session.room // 450 + 1, _STRETCH)):
                 cells = np.flatnonzero(level.ids >= 0)
                 rows = np.arange(len(level.sizes)).repeat(level.sizes).take(cells)
                 columns = [column.take(cells) for column in (*contexts, level.ids)]
@@ -133,7 +133,7 @@ class _Writer:
         return (np.s_[low : low + self._chunk] for low in range(0, size, self._chunk))
 
     def _backoffs(self, n: int) -> Iterator[Floats]:
-        for _, level in self.counts.stretches(n, self._chunk, self.counts.session):
+        for _, level in self.counts.stretches(n, self._chunk):
             yield self._smoother.formula.backoff(level, slice(None))
 
     def _file(self, n: int) -> Path:

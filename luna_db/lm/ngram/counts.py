@@ -1,7 +1,7 @@
 """Fetch counts by ids: a few rows for a small job, whole tables for a large one."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from threading import Lock
 from typing import Any
@@ -9,20 +9,9 @@ from typing import Any
 import numpy as np
 
 from luna_db.arrays import Ints, running_totals
-from luna_db.errors import LunaError, require_choice
 from luna_db.index.finder import Finder
 from luna_db.lm.ngram.levels import Level
 from luna_db.lm.ngram.search import MISSING
-from luna_db.lm.ngram.smoothing import (
-    SMOOTHERS,
-    AddK,
-    Formula,
-    KneserNey,
-    RawCounts,
-    Smoother,
-    StupidBackoff,
-    WittenBell,
-)
 from luna_db.settings import BOUNDARY
 from luna_db.store.loading import LoadWhenCheaper
 from luna_db.store.session import Session
@@ -35,6 +24,11 @@ class Counts:
         self.session = session
         self.settings = session.settings
         self.vocabulary = Vocabulary(session)
+        # The types, the end and "unknown".
+        self.width = self.vocabulary.size + 2
+        documents, self.tokens, _, self._cells = session.totals
+        # The narrowest type that holds the sum of all the counts of a table, twice over, and what a cell then takes.
+        self._count_type, self._cell_bytes = ("INTEGER", 44) if self.tokens + documents < 2**30 else ("BIGINT", 70)
         self._levels: list[Level] = []
         self._loading = LoadWhenCheaper(rows_per_query=20_000)
         self._discounts: dict[int, tuple[tuple[float, ...], ...]] = {}
@@ -44,43 +38,19 @@ class Counts:
 
     @cached_property
     def finder(self) -> Finder:
-        self.settings.require_text("this")
+        self.settings.require_documents("this")
         return Finder(self.session, self.vocabulary)
 
-    @cached_property
-    def width(self) -> int:
-        return self.vocabulary.size + 2
-
-    @cached_property
-    def tokens(self) -> int:
-        tokens: int = self.session.value("SELECT total FROM _luna.orders WHERE ngram_order = 1")
-        return tokens
-
-    @cached_property
-    def _count_type(self) -> str:
-        """The narrowest type that holds the sum of all the counts of a table, twice over."""
-        documents = self.session.value("SELECT documents FROM _luna.settings")
-        return "INTEGER" if self.tokens + documents < 2**30 else "BIGINT"
-
-    @cached_property
-    def _cells(self) -> list[int]:
-        return [cells for (cells,) in self.session.rows("SELECT cells FROM _luna.orders ORDER BY ngram_order")]
-
-    def smoother(self, name: str, order: int, k: float = 1.0) -> Smoother:
-        require_choice("--smoothing", name, SMOOTHERS)
-        if not (isinstance(k, int | float) and 0 < k * self.width < math.inf):
-            raise LunaError(f"--k cannot be {k!r}. Give a number above 0.")
-        formulas: list[Formula] = [RawCounts(), AddK(float(k) * self.width), WittenBell(), StupidBackoff()]
-        if name == KneserNey.name and order not in self._discounts:
+    def discounts(self, order: int) -> tuple[tuple[float, ...], ...]:
+        if order not in self._discounts:
             self._discounts[order] = tuple(self.session.rows("SELECT 0::DOUBLE, d1, d2, d3 FROM discounts(?)", [order]))
-        formulas.append(KneserNey(self._discounts.get(order, ())))
-        return Smoother(next(formula for formula in formulas if formula.name == name), order, self.width)
+        return self._discounts[order]
 
-    def load_if_cheaper(self, order: int, tokens: int) -> bool:
-        """Load the tables if that is quicker than fetching the rows of so many tokens. Any thread may ask."""
+    def load_if_cheaper(self, order: int, tokens: int, prepare: Callable[[Level], object]) -> bool:
+        """Load and `prepare` the tables, if that is quicker than fetching so many tokens' rows. Any thread may ask."""
         with self._loading_lock:
             whole = self.worth_loading(order, 10 * order + tokens // 200)
-            self.levels(order if whole else 1)
+            self.levels(order if whole else 1, prepare)
         return whole
 
     def is_loaded(self, order: int) -> bool:
@@ -92,10 +62,6 @@ class Counts:
 
     def worth_loading(self, order: int, queries: int = 1) -> bool:
         return self._loading.should_load(sum(self._cells[len(self._levels) : order]), queries) and self.fits(order)
-
-    @property
-    def _cell_bytes(self) -> int:
-        return 44 if self._count_type == "INTEGER" else 70
 
     def row(self, context: Sequence[int]) -> Level:
         """What follows a context that is shorter than the stored order. An unseen one has no cells."""
@@ -114,7 +80,9 @@ class Counts:
         order = contexts.shape[1] + 1
         # The range lets the scan skip most of the table.
         which = f"JOIN _luna_asked USING ({id_columns(order - 1)}) WHERE w1 BETWEEN $1 AND $2 ORDER BY row, w{order}"
-        return self._read(order, which, contexts[[0, -1], 0].tolist() if len(contexts) else [0, 0], _numbered(contexts))
+        return self._read(
+            order, which, contexts[[0, -1], 0].tolist() if len(contexts) else [0, 0], numbered_columns(contexts)
+        )
 
     def of(self, ngrams: Ints) -> Ints:
         """The count of each n-gram in a matrix of known ids."""
@@ -129,23 +97,32 @@ class Counts:
             found[seen] = levels[-1].counts[cells]
         else:
             query = f"SELECT row, count FROM _luna.counts_{order} JOIN _luna_asked USING ({id_columns(order)})"
-            rows = self.session.arrays(query, _luna_asked=_numbered(ngrams))
+            rows = self.session.arrays(query, _luna_asked=numbered_columns(ngrams))
             found[rows["row"]] = rows["count"]
         return found
 
-    def levels(self, order: int) -> list[Level]:
-        """The whole tables up to an order. They are kept for later jobs."""
-        while len(self._levels) < order:
-            level = self._read(len(self._levels) + 1, "", [])
-            if self._levels:
-                level.starts = _starts(self._levels[-1], level.counts)
-            self._levels.append(level)
+    def levels(self, order: int, prepare: Callable[[Level], object] = id) -> list[Level]:
+        """The whole tables up to an order, which are kept for later jobs. Each is finished while the next is read."""
+
+        def finish(level: Level, contexts: Level | None) -> None:
+            level.starts = _starts(contexts, level.counts) if contexts else level.starts
+            prepare(level)
+
+        if not self.is_loaded(order):
+            levels, finishing = self._levels.copy(), []
+            with ThreadPoolExecutor(self.session.threads) as pool:
+                for n in range(len(levels) + 1, order + 1):
+                    levels.append(self._read(n, "", []))
+                    finishing.append(pool.submit(finish, levels[-1], levels[-2] if n > 1 else None))
+            for level in finishing:
+                level.result()
+            self._levels = levels
         return self._levels[:order]
 
-    def stretches(self, order: int, size: int, session: Session) -> Iterator[tuple[list[Ints], Level]]:
+    def stretches(self, order: int, size: int) -> Iterator[tuple[list[Ints], Level]]:
         """A table above the first, in stretches of whole rows: the columns of their contexts, and their level."""
         table, start, repeated, wanted = f"_luna.counts_{order}", 0, 0, size
-        between = "WHERE rowid >= ? AND rowid < ?"
+        session, between = self.session, "WHERE rowid >= ? AND rowid < ?"
         # Where orders share a table, one order's row ids have gaps.
         stop = session.value(f"SELECT coalesce(max(rowid) + 1, 0) FROM {table}")
         while start < stop:
@@ -190,7 +167,7 @@ class Counts:
         )
 
 
-def _numbered(ngrams: Ints) -> dict[str, Ints]:
+def numbered_columns(ngrams: Ints) -> dict[str, Ints]:
     columns = {f"w{place}": ids for place, ids in enumerate(ngrams.astype(np.int32).T.copy(), 1)}
     return columns | {"row": np.arange(len(ngrams))}
 

@@ -1,13 +1,14 @@
 """A smoother over a file's counts, as a `LanguageModel`. Its state is the last few ids."""
 
+import math
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 
 from luna_db.arrays import Floats, Ints
-from luna_db.errors import LunaError, require_count
+from luna_db.errors import LunaError, require_choice, require_count
 from luna_db.index.index import followers
 from luna_db.lm.draw import Wheel
 from luna_db.lm.model import Batch, Pace, Row, Walk
@@ -16,7 +17,7 @@ from luna_db.lm.ngram.counts import Counts
 from luna_db.lm.ngram.distribution import Distributions
 from luna_db.lm.ngram.matching import Match, depths, match, probabilities, stretches
 from luna_db.lm.ngram.search import MISSING
-from luna_db.lm.ngram.smoothing import RawCounts, Smoother
+from luna_db.lm.ngram.smoothing import SMOOTHERS, RawCounts, Smoother
 from luna_db.settings import RARE, UNKNOWN
 
 Context = tuple[int, ...]
@@ -46,7 +47,10 @@ class NgramModel:
 
     def matched(self, texts: Batch) -> Iterator[tuple[int, int, Batch, Iterator[Match]]]:
         """As `stretches` gives them, each with its matches. A slice is one stretch, unless it has a long document."""
-        whole = self.counts.load_if_cheaper(self.order, len(texts.ids))
+        # Asking for one row's weight works out the sums of them all.
+        whole = self.counts.load_if_cheaper(
+            self.order, len(texts.ids), partial(self.smoother.formula.backoff, rows=slice(1))
+        )
         most = max(self.pace().slice_bytes * 3 // (2 * self.counts.settings.rule.token_bytes), 1)
         for place, given, stretch in stretches(texts, most, self.order):
             yield place, given, stretch, match(self.counts, stretch, self.order, whole=whole)
@@ -70,7 +74,7 @@ class NgramModel:
         counts = self.counts
         if len(context) < counts.settings.answered_order:
             return (row := counts.row(context)).ids, row.counts
-        counts.settings.require_text("a context that is as long as the stored order")
+        counts.settings.require_documents("a context that is as long as the stored order")
         return followers(counts.finder.index, counts.finder.stream, list(context))
 
     def _counts_after(self, context: Context, ids: Ints) -> Ints:
@@ -86,7 +90,7 @@ class NgramModel:
         if not counts.fits(self.order):
             # Each slice then costs a pass over the tables. So they are large, and go one at a time.
             return Pace(min(size, 80 * SLICE_BYTES))
-        # It still costs a pass over the vocabulary. After a load, the first slice works out each table's sums.
+        # It still costs a pass over the vocabulary. The first slice loads the tables.
         return Pace(min(size // 8, max(SLICE_BYTES, 4 * counts.width)), alone=int(not counts.is_loaded(self.order)))
 
     def reasons(self, texts: Batch) -> tuple[Ints, Ints, Ints, Floats]:
@@ -125,7 +129,11 @@ def ngram_model(counts: Counts, name: str, order: int | None, k: float = 1.0, *,
         require_count("--order", order, 1)
         if order > stored:
             raise LunaError(f"--order {order} is above this file's order, {stored}. Build it again with a higher one.")
-    smoother = counts.smoother(name, int(order or stored), k)
+    require_choice("--smoothing", name, SMOOTHERS)
+    if not (isinstance(k, int | float) and 0 < k * counts.width < math.inf):
+        raise LunaError(f"--k cannot be {k!r}. Give a number above 0.")
+    order = int(order or stored)
+    smoother = Smoother(SMOOTHERS[name](counts, order, float(k)), order, counts.width)
     if smoother.order > 1 and not smoother.formula.survives_pruning:
         counts.settings.require_unpruned(f"--smoothing {name}", "Use --smoothing kneser-ney")
     return NgramModel(counts, smoother, shorten=shorten)
@@ -133,4 +141,4 @@ def ngram_model(counts: Counts, name: str, order: int | None, k: float = 1.0, *,
 
 def raw_rows(counts: Counts, order: int) -> NgramModel:
     """For `next`, whose context may be of any length: the index has the rows that the tables lack."""
-    return NgramModel(counts, replace(counts.smoother(RawCounts.name, 1), order=order))
+    return NgramModel(counts, Smoother(RawCounts(), order, counts.width))

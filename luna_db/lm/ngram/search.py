@@ -42,7 +42,7 @@ def find(ids: Ints, starts: Ints, rows: Ints, wanted: Ints) -> Ints:
         cells, last = found[lanes], starts[1:].take(rows[lanes]) - 1
         cells[:] = starts.take(rows[lanes])
         _narrow(ids, cells, last, wanted[lanes])
-        cells += 1
+        cells += 1  # so that multiplying by 0 and taking the 1 away again gives MISSING
         cells *= (ids.take(cells - 1, mode="clip") == wanted[lanes]) & (cells <= last + 1)
         cells -= 1
     return found

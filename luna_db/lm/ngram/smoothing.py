@@ -4,12 +4,14 @@ All have one shape: P(w | h) = own(hw) + backoff(h) × lower(w), where `lower` i
 shorter context, or a floor that every token shares. Arrays in, arrays out: nothing here sees the database.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from luna_db.arrays import Floats, Ints
+from luna_db.lm.ngram.counts import Counts
 from luna_db.lm.ngram.levels import Level
 from luna_db.settings import RARE
 
@@ -126,7 +128,14 @@ class KneserNey:
         return weights[which].take(numbers[rows])
 
 
-SMOOTHERS = tuple(formula.name for formula in (RawCounts, AddK, WittenBell, StupidBackoff, KneserNey))
+# How each formula is made from a file's counts, an order and `--k`.
+SMOOTHERS: dict[str, Callable[[Counts, int, float], Formula]] = {
+    RawCounts.name: lambda *_: RawCounts(),
+    AddK.name: lambda counts, _, k: AddK(k * counts.width),
+    WittenBell.name: lambda *_: WittenBell(),
+    StupidBackoff.name: lambda *_: StupidBackoff(),
+    KneserNey.name: lambda counts, order, _: KneserNey(counts.discounts(order)),
+}
 
 
 @dataclass(frozen=True)
