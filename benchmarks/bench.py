@@ -13,6 +13,7 @@ class Bench:
     train: Path
     heldout: Path
     korean: Path
+    gsm8k: Path
     folder: Path
     rounds: int
 

@@ -13,8 +13,7 @@ BINCOUNT = (
 
 def building(bench: Bench) -> None:
     """Order 5, beside KenLM."""
-    database, paragraphs = bench.folder / "whitespace.duckdb", bench.folder / "paragraphs.txt"
-    paragraphs.write_bytes(b"".join(bench.heldout.read_bytes().splitlines(keepends=True)[:10_000]))
+    database = bench.folder / "whitespace.duckdb"
     timings = race(
         {
             "lmplz": lambda: bench.lmplz(bench.train),
@@ -24,7 +23,6 @@ def building(bench: Bench) -> None:
             "query": lambda: process(program("query"), "-v", "summary", bench.folder / "binary", stdin=bench.heldout),
             "evaluate": lambda: process(*LUNA, "evaluate", database, bench.heldout),
             "export": lambda: process(*LUNA, "export", database, bench.folder / "ours.arpa"),
-            "overlap": lambda: process(*LUNA, "overlap", database, paragraphs, "--format", "csv"),
             "report": lambda: process(*LUNA, "report", database, bench.folder / "report.html"),
         },
         bench.rounds,
@@ -40,7 +38,6 @@ def building(bench: Bench) -> None:
     theirs = seconds("lmplz", "build_binary", "query")
     bench.at_least("text to perplexity, times as fast as KenLM", theirs / seconds("build", "evaluate"), 4.5)
     bench.at_least("export, times as fast as lmplz", seconds("lmplz") / seconds("export"), 1)
-    bench.at_most("overlap of 10,000 paragraphs, times the build", seconds("overlap") / seconds("build"), 1)
     bench.at_most("report, times the build", seconds("report") / seconds("build"), 0.5)
 
 

@@ -1,9 +1,9 @@
 """Time luna-db beside its peers, and say which targets hold.
 
-python benchmarks/run.py TRAIN.txt HELDOUT.txt KOREAN.txt [--only PART]
+python benchmarks/run.py TRAIN.txt HELDOUT.txt KOREAN.txt GSM8K.jsonl [--only PART]
 
-Each file has a document on each line. The peers: KenLM's programs on PATH, and
-`pip install kenlm markovify scikit-learn tokengrams`. The part `spark` runs only when it is named.
+Each text file has a document on each line. The peers: KenLM's programs on PATH, and
+`pip install kenlm markovify rensa scikit-learn tokengrams`. The part `spark` runs only when it is named.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import multiprocessing
 import tempfile
 from pathlib import Path
 
+import audit
 import building
 import index
 import lookups
@@ -33,16 +34,19 @@ PARTS = {
     "index": index.index,
     "tfidf": lookups.tfidf,
     "commands": lookups.commands,
+    "audit": audit.audit,
+    "planted": audit.planted,
     "features": survey.features,
     "shapes": survey.shapes,
     "scale": scale.gigabyte,
+    "audit-scale": audit.gigabyte,
     "spark": scale.spark,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("train", "heldout", "korean"):
+    for name in ("train", "heldout", "korean", "gsm8k"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", choices=PARTS, action="append")
@@ -51,7 +55,14 @@ def main() -> None:
     # As pip does. Under PYTHONDONTWRITEBYTECODE, a checkout would otherwise be compiled again by every command.
     compileall.compile_dir(Path(luna_db.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.train, options.heldout, options.korean, options.folder or Path(scratch), options.rounds)
+        bench = Bench(
+            options.train,
+            options.heldout,
+            options.korean,
+            options.gsm8k,
+            options.folder or Path(scratch),
+            options.rounds,
+        )
         bench.verdicts.write_text("")
         for name in options.only or list(PARTS)[:-1]:
             print(f"\n== {name}: {PARTS[name].__doc__}", flush=True)

@@ -30,6 +30,28 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
     return np.asarray(np.arange(before[-1]) + (starts - before[:-1]).repeat(sizes))
 
 
+def batches(sizes: Ints, most: int, together: Ints | None = None) -> list[slice]:
+    """Cut some items into slices whose sizes add up to about `most`. Those alike in a rising `together` stay so."""
+    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // most, prepend=-1))
+    starts = starts if together is None else np.unique(together.searchsorted(together[starts]))
+    return [np.s_[start:stop] for start, stop in pairwise([*starts.tolist(), len(sizes)])]
+
+
+def paired(high: Ints, low: Ints) -> Ints:
+    """Two numbers below 2³¹ in one, which sorts by the first and then the second."""
+    return np.asarray(high.astype(np.int64) << 32 | low)
+
+
+def halves(pairs: Ints) -> tuple[Ints, Ints]:
+    return pairs >> 32, pairs & 2**32 - 1
+
+
+def distinct(values: Ints) -> Ints:
+    """In order. `np.unique` hashes, which takes many times as long."""
+    values = np.sort(values)
+    return np.asarray(values[np.insert(values[1:] != values[:-1], 0, True)[: len(values)]])
+
+
 @dataclass(frozen=True)
 class Runs:
     """Run `i` is `ids[offsets[i]:offsets[i + 1]]`."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, Ty
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api import asking, modelling, picturing, reporting, statistics
+from luna_db.api import asking, auditing, modelling, picturing, reporting, statistics
 from luna_db.api.arguments import PathLike, reader
 from luna_db.api.open_file import Answered, OpenFile
 from luna_db.errors import LunaError, require_text
@@ -60,7 +60,10 @@ class Corpus:
     tfidf = _asks(statistics.tfidf)
     search = _asks(statistics.search)
     similar = _asks(statistics.similar)
-    overlap = _asks(statistics.overlap)
+
+    overlap = _asks(auditing.overlap)
+    duplicates = _asks(auditing.duplicates)
+    clean = _asks(auditing.clean)
 
     sample = _asks(modelling.sample)
     score = _asks(modelling.score)
@@ -229,7 +232,7 @@ class Corpus:
 
     @explained()
     def hints(self, answer: DuckDBPyRelation, *, rows: int | None = None, tips: bool = True) -> list[str]:
-        """Why an answer is empty, or how it may mislead. `rows` spares counting it; `tips` adds other word forms."""
+        """What a command says beside an answer. `rows` spares counting it; `tips` adds other word forms."""
         if (advice := self._opened.advice.get(answer)) is None:
             return []
         return list(advice(Answered(self._opened, answer, len(answer) if rows is None else rows, tips)))

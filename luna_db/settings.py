@@ -20,6 +20,8 @@ RARE = -2
 
 # The name of a document's file on its way in. It is stored as `source`, unless an input has such a column.
 FILE = "_luna_source"
+# How its row was laid out, which is stored in `_luna.forms`.
+FORM = "_luna_form"
 
 LEFT_OUT = "which --counts-only left out. Build the file again without that option."
 

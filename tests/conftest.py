@@ -14,6 +14,7 @@ from luna_db.cli.app import run
 from luna_db.ingest import documents
 from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader
+from luna_db.store.session import Session
 
 
 @dataclass
@@ -148,3 +149,14 @@ def first_release(tmp_path_factory):
         return done.stdout
 
     return run_there
+
+
+@pytest.fixture
+def with_room(monkeypatch):
+    """From here on, jobs have so few bytes for arrays, which is far less than --memory allows."""
+
+    def limit(room, patch=monkeypatch):
+        if room:
+            patch.setattr(Session, "room", property(lambda _: room))
+
+    return limit

@@ -167,3 +167,18 @@ def excerpts(seed, texts, how_many, longest):
     rng = random.Random(seed)
     starts = ((text, rng.randrange(len(text))) for text in rng.choices([text for text in texts if text], k=how_many))
     return [text[at : at + rng.randint(1, longest)] for text, at in starts]
+
+
+def words(text):
+    """What an audit compares."""
+    tokens = tokenize(unicodedata.normalize("NFKC", text), "word")
+    folded = (unicodedata.normalize("NFKC", token.casefold()) for token in tokens if any(map(str.isalnum, token)))
+    return ["".join(letter for letter in word if unicodedata.category(letter)[0] in "LMN") for word in folded]
+
+
+def runs(tokens, length):
+    return [tuple(tokens[at : at + length]) for at in range(len(tokens) - length + 1)] if length else []
+
+
+def run_scale(tokens):
+    return 3 if 2 * sum(bool(re.match(ALONE, token)) for token in tokens) > len(tokens) else 1

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from math import inf
+from typing import TYPE_CHECKING
 
 from luna_db.api.open_file import Answered
 from luna_db.api.phrases import count_phrases, seen_ending
@@ -14,8 +15,15 @@ from luna_db.lm import scoring
 from luna_db.lm.model import LanguageModel
 from luna_db.tokens.vocabulary import Tokens
 
+if TYPE_CHECKING:
+    from luna_db.audit.clean import Cleaned
+
 _HINTED_PHRASES = 5
 _KENLM_ORDER = 6
+
+
+class Finding(str):
+    """A hint that sums an answer up, and gives no advice."""
 
 
 def empty(got: Answered, cause: str, *, where: str | None = None, word: str | None = None) -> Iterator[str]:
@@ -124,6 +132,31 @@ def export(got: Answered) -> Iterator[str]:
             f"a stock KenLM will not load a model above order {_KENLM_ORDER}. Export with --order "
             f"{_KENLM_ORDER}, or compile KenLM with KENLM_MAX_ORDER={got.rows}."
         )
+
+
+def overlap(_: Answered, half_covered: Counter[str | None], texts: Counter[str | None]) -> Iterator[str]:
+    for column, total in texts.items():
+        verb, where = "is" if half_covered[column] == 1 else "are", f" in {column}" if column else ""
+        yield Finding(f"{half_covered[column]:,} of {plural(total, 'text')}{where} {verb} more than half covered")
+
+
+def duplicates(_: Answered, members: int, redundant: int, documents: int, top: int) -> Iterator[str]:
+    clusters = members - redundant
+    if 0 < top < clusters:
+        yield f"these are the {top:,} largest clusters. For all of them, add --top 0."
+    yield Finding(
+        f"{members:,} of {plural(documents, 'document')} are in {plural(clusters, 'cluster')}; "
+        f"clean --duplicates would drop {redundant:,}"
+        if members
+        else "No two documents are that alike"
+    )
+
+
+def clean(receipt: Cleaned, *, joined: bool) -> Iterator[str]:
+    if joined:
+        yield "the columns were joined, so a short question on its own is no leak. To check each, add --apart."
+    if not receipt.kept:
+        yield f"no document passed, so {receipt.path} has none."
 
 
 def _no_documents(got: Answered, where: str | None) -> str | None:

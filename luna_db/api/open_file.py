@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, runtime_checkable
 from weakref import WeakKeyDictionary, WeakSet
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
@@ -36,6 +36,13 @@ class Answered:
     answer: DuckDBPyRelation
     rows: int
     tips: bool
+
+
+@runtime_checkable
+class HasFile(Protocol):
+    """Another `Corpus`."""
+
+    _opened: OpenFile
 
 
 class OpenFile:

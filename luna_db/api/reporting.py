@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from luna_db.api import asking, modelling, picturing, statistics
 from luna_db.api.arguments import PathLike
+from luna_db.api.auditing import THRESHOLD
 from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError
 from luna_db.index.finder import Finder
@@ -26,9 +27,6 @@ from luna_db.tokens.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from luna_db.charts.page import Figure, Table
 
-_DUPLICATES = """SELECT left(text, 200) AS opening, count(*) AS count, min(doc_id) AS doc_id
-FROM documents GROUP BY text HAVING count(*) > 1
-ORDER BY count DESC, doc_id LIMIT 10"""
 _COMMON_WORDS = r"SELECT token FROM vocabulary ORDER BY regexp_matches(token, '^\pL') DESC, count DESC, token LIMIT 3"
 _MOST_GROUPS = 300
 
@@ -93,7 +91,9 @@ def _questions(opened: OpenFile) -> Iterator[tuple[str, dict[str, Any]]]:
         yield "Collocations", {"title": title, "source": source}
     if opened.settings.counts_only:
         return
-    yield "Repetition", {"title": "Repeated documents", "source": _DUPLICATES, "wide": True}
+    note = "Copies and near copies, each cluster shown by its first document."
+    source = shlex.join(["luna", "duplicates", _name(opened), "--top", "10"])
+    yield "Repetition", {"title": "Largest clusters", "source": source, "note": note, "wide": True, "job": _clusters}
     length = 12 if wordlike else 60
     note = f"Each is at least {length} tokens long, and is shown by its opening."
     source = f"FROM repeated_passages({length}, top := 10)"
@@ -173,6 +173,16 @@ def _samples(opened: OpenFile) -> Table:
         f" --{name} {value}" for name, value in options.items()
     )
     return Table("Text drawn from the tables", command, ["text"], rows, wide=True)
+
+
+def _clusters(session: Session) -> dict[str, Any]:
+    from luna_db.audit.duplicates import Duplicates
+    from luna_db.audit.shelf import Shelf
+
+    shelf = Shelf(session, session.settings.text_tables)
+    members = Duplicates.of(session, shelf, THRESHOLD, None).relation(session, shelf, 10)
+    clusters = members.aggregate("arg_min(left(text, 200), doc_id) AS opening, count(*) AS count, cluster", "cluster")
+    return {"columns": clusters.columns, "rows": clusters.order("count DESC, cluster").fetchall()}
 
 
 def _passages(length: int, session: Session) -> dict[str, Any]:

@@ -5,29 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, Protocol, Unpack, runtime_checkable
 
 from duckdb import DuckDBPyRelation
 
 from luna_db.api import hints
 from luna_db.api.arguments import PathLike, limit
-from luna_db.api.open_file import OpenFile
+from luna_db.api.open_file import HasFile, OpenFile
 from luna_db.errors import LunaError, require_choice, require_count, require_text
-from luna_db.ingest.options import Reading, read_options
-from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.database import Database
 from luna_db.store.workspace import user_path
 
 SORTS = ("log_likelihood", "pmi", "npmi", "t_score", "log_dice", "count")
 WEIGHTINGS = ("tfidf", "count")
 VARIANTS = ("plain", "sklearn")
-
-
-@runtime_checkable
-class HasFile(Protocol):
-    """Another `Corpus`."""
-
-    _opened: OpenFile
 
 
 def collocations(
@@ -138,19 +128,6 @@ def similar(opened: OpenFile, word: str, *, top: int = 20, min_count: int = 1) -
     answer = _first(opened.macro("similar_words", require_text(word), min_count=int(min_count)), top)
     cause = "no other token shares a neighbour with it. This needs more text."
     return opened.advised(answer, hints.empty, cause, word=word)
-
-
-def overlap(
-    opened: OpenFile, inputs: Any = None, *, texts: Any = None, order: int = 8, **reading: Unpack[Reading]
-) -> DuckDBPyRelation:
-    """`text, longest_match, seen_share, doc_id, passage` for each document of `inputs`, `texts` or the holdout."""
-    from luna_db.audit.overlap import overlap
-
-    opened.settings.require_documents("overlap")
-    require_count("--order", order, 1, LONGEST_WINDOW)
-    if (tables := opened.other_text(inputs, texts, read_options(reading))) is None:
-        raise LunaError("there is no text to look for. Give a file, or build with --holdout.")
-    return overlap(opened.database, tables, int(order))
 
 
 def _vocabulary_of(opened: OpenFile, reference: HasFile | PathLike) -> str:

@@ -1,1 +1,1 @@
-"""What a training set shares with other text."""
+"""Audit a training set: what it shares with other text, what it repeats, and what is left without those."""

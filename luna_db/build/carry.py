@@ -12,7 +12,7 @@ from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
 
 _OUR_NAMES = re.compile(
-    r"labels|cells|settings|habits|sources|published|edges|orders|positions|spans|suffixes|types|long_counts|(counts|repeats)_\d+"
+    r"labels|cells|settings|habits|forms|sources|published|edges|orders|positions|spans|suffixes|types|long_counts|(counts|repeats)_\d+"
 )
 
 

@@ -12,7 +12,7 @@ from luna_db.errors import LunaError
 from luna_db.ingest.documents import Account
 from luna_db.ingest.metadata import Metadata
 from luna_db.ingest.stage import Stage, Staged
-from luna_db.settings import FILE, LEFT_OUT
+from luna_db.settings import FILE, FORM, LEFT_OUT
 from luna_db.store.engine import CATALOG
 from luna_db.store.format import Habits, read_habits, write_habits
 from luna_db.store.session import Session
@@ -62,10 +62,13 @@ def write_texts(
         session.run(text := statement(f"build/{table}", source=staged.file_column, other_columns=declared))
         comment(session, "TABLE", table, text)
         for rows in staged.queries:
-            blanks = {"file": FILE, "source": staged.file_column, "held_out": table == "holdout"}
+            blanks = {"file": FILE, "form": FORM, "source": staged.file_column, "held_out": table == "holdout"}
             session.run(statement("build/texts", table=table, staged=rows, is_held_out=is_held_out(settings), **blanks))
             if stage.cuts:  # a checkpoint ends a group of rows, and a vacuum would merge the groups again
                 session.run("SET max_vacuum_tasks = 0; CHECKPOINT")
+    session.run(statement("build/forms"))
+    for rows in staged.queries if not settings.counts_only else ():
+        session.run(f"INSERT INTO _luna.forms SELECT doc_id, {FORM}.* FROM ({rows}) WHERE {FORM} IS NOT NULL")
     write_habits(session.connection, _habits(habits, staged, accounts, metadata))
     for table in stage.tables:
         session.run(f"DROP TABLE {table}")

@@ -8,8 +8,8 @@ import numpy as np
 from luna_db.build.carry import carry_definitions
 from luna_db.errors import LunaError
 from luna_db.ingest.documents import Account
-from luna_db.settings import FILE
-from luna_db.store.format import Habits, read_habits
+from luna_db.settings import FILE, FORM
+from luna_db.store.format import Habits, forms_table, read_habits
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier
 
@@ -33,7 +33,11 @@ class Kept:
         """The documents of the attached file `old` that pass a test."""
         tables, habits = session.settings.text_tables, read_habits(session.connection, old)
         rows = " UNION ALL BY NAME ".join(f"FROM {old}.main.{table} WHERE {test}" for table in tables)
-        session.run(f"CREATE VIEW memory.kept AS SELECT * RENAME ({habits.file_column} AS {FILE}) FROM ({rows})")
+        forms = (
+            f"SELECT doc_id, struct_pack(fields, parts, lines) AS {FORM} FROM {forms_table(session.connection, old)}"
+        )
+        session.run(f"CREATE VIEW memory.kept_texts AS SELECT * RENAME ({habits.file_column} AS {FILE}) FROM ({rows})")
+        session.run(f"CREATE VIEW memory.kept AS FROM memory.kept_texts LEFT JOIN ({forms}) USING (doc_id)")
         defaults = session.rows(
             f"SELECT column_name, column_default FROM duckdb_columns() {_ON_TEXTS} AND column_default IS NOT NULL "
             "AND column_name NOT IN ('doc_id', 'text', ?)",

@@ -100,8 +100,7 @@ def _park(documents: pa.Table, number: int, folder: Path, session: Session) -> _
     # One more code than the slice has types stands for the start of a document.
     stream = np.insert(encoded.codes.astype(np.min_scalar_type(types), copy=False), encoded.offsets[:-1], types)
     part = _Slice(folder, str(number), number, len(documents), len(stream))
-    lengths = np.diff(encoded.offsets).astype(np.int64)
-    part.park(stream=stream, doc_ids=documents["doc_id"].to_numpy(), lengths=lengths, **vars(bags))
+    part.park(stream=stream, doc_ids=documents["doc_id"].to_numpy(), lengths=encoded.lengths, **vars(bags))
     return part
 
 

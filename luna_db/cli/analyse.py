@@ -1,15 +1,12 @@
 """Commands for corpus statistics."""
 
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import Annotated
 
 from typer import Argument, Option
 
 from luna_db.api.statistics import SORTS, VARIANTS, WEIGHTINGS
 from luna_db.cli import options as shared
-from luna_db.cli.receipt import show_inputs
-from luna_db.cli.terminal import progress
-from luna_db.ingest.options import Reading
 
 Variant = Annotated[
     str,
@@ -140,31 +137,3 @@ def similar(
     """
     with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         out.show(corpus.similar(word, top=top, min_count=min_count))
-
-
-@shared.reads_text
-def overlap(
-    db: shared.Db,
-    inputs: Annotated[
-        list[str] | None, Argument(metavar="[INPUT]...", help="A benchmark, or some samples. Default: the holdout.")
-    ] = None,
-    order: Annotated[int, Option(help="The length of the n-grams that seen_share counts.")] = 8,
-    format: shared.Formats = None,
-    output: shared.OutputFile = None,
-    memory: shared.Memory = None,
-    threads: shared.Threads = None,
-    **reading: Unpack[Reading],
-) -> None:
-    """Show how much of each text is already in the corpus.
-
-    Example: luna overlap stories.duckdb benchmark.jsonl --text-column question
-    """
-    with shared.asking(db, format, output, inputs or (), memory=memory, threads=threads) as (corpus, out):
-        with progress() as report:
-            if report:
-                report("Matching", 0, None)
-            answer = corpus.overlap(inputs or None, order=order, **reading)
-        show_inputs(corpus.accounts)
-        if out.kind == "table":  # there is no room for the input's other columns
-            answer = out.abridged(answer.project("text, longest_match, seen_share, doc_id, passage"), "text", "passage")
-        out.show(answer)

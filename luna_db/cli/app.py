@@ -19,7 +19,8 @@ from luna_db.version import VERSION
 COMMANDS = {
     "Make a database": {"demo": "demo", **dict.fromkeys(["build", "add", "remove", "upgrade"], "change")},
     "Ask it": dict.fromkeys(["info", "count", "next", "top", "find", "sql"], "ask"),
-    "Analyse it": dict.fromkeys(["collocations", "keywords", "tfidf", "search", "similar", "overlap"], "analyse"),
+    "Analyse it": dict.fromkeys(["collocations", "keywords", "tfidf", "search", "similar"], "analyse"),
+    "Audit it": dict.fromkeys(["overlap", "duplicates", "clean"], "audit"),
     "Use it as a language model": {
         "sample": "generate",
         **dict.fromkeys(["sparsity", "score", "evaluate", "export"], "measure"),

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 
 from duckdb import DuckDBPyRelation
 
+from luna_db.api.hints import Finding
 from luna_db.cli import table
 from luna_db.cli.terminal import say
 from luna_db.corpus import Corpus
@@ -69,7 +70,7 @@ class Output:
         """
         rows = self._put(answer if shown is None else shown, nulls, layout)
         for hint in self.corpus.hints(answer, rows=rows, tips=sys.stderr.isatty()):
-            say(f"hint: {hint}")
+            say(hint if isinstance(hint, Finding) else f"hint: {hint}")
         return rows
 
     def _put(self, answer: DuckDBPyRelation, nulls: dict[str, str] | None, layout: Layout) -> int:

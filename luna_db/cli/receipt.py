@@ -10,6 +10,7 @@ from luna_db.cli.terminal import say
 from luna_db.display import plural
 
 if TYPE_CHECKING:
+    from luna_db.audit.clean import Cleaned
     from luna_db.build.receipt import Receipt
     from luna_db.ingest.documents import Account
 
@@ -37,6 +38,18 @@ def show_receipt(done: str, receipt: Receipt) -> None:
         spelled = {name: f" ({how})" for name, how in receipt.spellings.items() if how not in ("text", "decimal-point")}
         kinds = (f"{name} {kind}{spelled.get(name, '')}" for name, kind in receipt.columns.items())
         say(f"  {'columns':<10} {', '.join(kinds)}")
+    for hint in receipt.hints:
+        say(f"hint: {hint}")
+
+
+def show_cleaned(receipt: Cleaned) -> None:
+    if texts := receipt.against:
+        say(f"Looked for {plural(texts - receipt.skipped, 'text')}, and skipped {receipt.skipped:,} as too short")
+    say(f"Wrote {receipt.path}: {receipt.kept:,} of {plural(receipt.documents, 'document')}")
+    for reason, number in receipt.removed.items():
+        say(f"  {reason:<10} {number:>{len(f'{receipt.documents:,}')},} removed")
+    if receipt.removed_path:
+        say(f"Wrote {receipt.removed_path}: {plural(receipt.documents - receipt.kept, 'document')}, with reasons")
     for hint in receipt.hints:
         say(f"hint: {hint}")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from luna_db.arrays import Ints, offsets_of, running_totals
+from luna_db.arrays import Ints, batches, halves, offsets_of, paired, running_totals
 from luna_db.index.finder import Finder, Hits, Search
 from luna_db.index.stream import FEW_RANGES, in_ranges
 from luna_db.tokens.widths import Widths
@@ -20,26 +20,25 @@ def first_hits(search: Search, chosen: Ints | None, top: int) -> Hits:
     parts = [np.zeros(0, np.int64)]
     for hits in search.hits:
         hits = hits if chosen is None else hits.take(chosen[hits.documents])
-        parts.append(hits.documents.astype(np.int64) << 32 | hits.offsets)
+        parts.append(paired(hits.documents, hits.offsets))
         if top and sum(map(len, parts)) >= top:
             parts = [np.partition(np.concatenate(parts), top - 1)[:top]]
             if search.ordered:
                 break
     keys = np.sort(np.concatenate(parts))
-    return Hits(np.zeros_like(keys), keys >> 32, keys & 2**32 - 1)
+    return Hits(np.zeros_like(keys), *halves(keys))
 
 
 def lines(finder: Finder, hits: Hits, length: int, width: int, *, by_letters: bool) -> Iterator[list[list[Any]]]:
     """The columns of some lines at a time, for hits in reading order that take `length` tokens or letters each."""
     documents = finder.stream.documents
     numbers = np.unique(hits.documents)
-    groups = documents.tokens[numbers].cumsum() // _TOKENS
-    for some in np.split(numbers, np.flatnonzero(np.diff(groups)) + 1) if len(numbers) else ():
+    for some in (numbers[part] for part in batches(documents.tokens[numbers], _TOKENS)):
         here = hits.take(slice(*hits.documents.searchsorted([some[0], some[-1] + 1])))
         rows, texts = some.searchsorted(here.documents), _texts(finder, documents.doc_ids[some])
         whole, edges = "".join(texts), offsets_of(texts)
         if by_letters:
-            widths = Widths(finder.stream.session.settings, by_letters=True)
+            widths = Widths.of(finder.stream.session.settings, by_letters=True)
             firsts = running_totals(widths.of_each(texts))[rows] + here.offsets
             starts, stops = widths.places(whole, firsts, firsts + length)
         else:

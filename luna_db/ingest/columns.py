@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from luna_db.errors import LunaError
 from luna_db.ingest.options import ReadOptions
-from luna_db.settings import FILE
+from luna_db.settings import FILE, FORM
 
 Place = TypeVar("Place")
 USUAL_NAMES = ("text", "document", "content", "body", "review", "sentence", "story")
 LIST_NAMES = ("phrase", "phrases", "ngram", "word", "words", "term", "terms", "token")
 FILE_NAMES = ("file", "filename", "file_name", "file name", "path", "source", "name", "document", "id")
-OUR_NAMES = ("doc_id", "text", FILE)
+OUR_NAMES = ("doc_id", "text", FILE, FORM)
 
 
 def plain_name(name: str) -> str:
@@ -76,13 +76,6 @@ def choose_text(
         listed = ", ".join(map(name_of, guessed[:30]))
         raise LunaError(f"{source} has text in several places: {listed}. Choose one with --text-column.")
     raise LunaError(f"{source} has no text column. Its columns are {listed}; choose one with --text-column.")
-
-
-def joined(columns: Sequence[Sequence[str | None]]) -> Sequence[str | None]:
-    """A row with several text columns is one document, with a line end between them."""
-    if len(columns) == 1:
-        return columns[0]
-    return ["\n".join(filter(None, (cell.strip() for cell in row if cell))) for row in zip(*columns, strict=True)]
 
 
 def distinct_names(

@@ -1,4 +1,4 @@
-"""Unpack gzip, bzip2, xz and zstd: every stream of a file, or else an error."""
+"""Pack and unpack gzip, bzip2, xz and zstd. Every stream of a file is read, or else it is an error."""
 
 import bz2
 import gzip
@@ -16,9 +16,17 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
 ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
+# How to write a file, by the end of its name. A dataset is large, so the levels are quick ones.
+PACKERS: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys([".gz", ".gzip"], partial(gzip.open, compresslevel=1)),
+    **dict.fromkeys([".zst", ".zstd"], zstd.open),
+    ".bz2": bz2.open,
+    ".xz": partial(lzma.open, preset=0),
+}
+
+SUFFIXES = tuple(PACKERS)
 _CHUNK = 1 << 18
 # `zstd --long=31` asks for more than a decoder allows by default.
 _ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}

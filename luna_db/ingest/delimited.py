@@ -12,8 +12,9 @@ from itertools import chain
 
 from luna_db.errors import LunaError
 from luna_db.ingest import documents
-from luna_db.ingest.columns import distinct_names, joined, plain_name, text_places, wanted_names
+from luna_db.ingest.columns import distinct_names, plain_name, text_places, wanted_names
 from luna_db.ingest.documents import Block, Origin, strings
+from luna_db.ingest.forms import flat, joined
 from luna_db.ingest.header import NO_DELIMITER, Header, find_header, numbered_header
 from luna_db.ingest.text import Text
 
@@ -59,7 +60,10 @@ def read_delimited(text: Text, delimiters: str, workbook: str | None = None) -> 
             # A spreadsheet pads its rows with nameless, empty cells.
             if header.names[place].strip() or any(cells[place])
         }
-        yield Block(joined([cells[place] for place in places]), columns, dict.fromkeys(columns, origin))
+        layout = flat(
+            header.names, places, {place: name for name, place in zip(names, others, strict=True) if name in columns}
+        )
+        yield Block(*joined([cells[place] for place in places], layout), columns, dict.fromkeys(columns, origin))
 
 
 def _text_places(header: Header, below: list[str], text: Text) -> list[int]:

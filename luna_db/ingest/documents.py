@@ -16,11 +16,13 @@ import numpy as np
 import pyarrow as pa
 
 from luna_db.errors import LunaError
-from luna_db.settings import FILE
+from luna_db.settings import FILE, FORM
 
 MAX_DOCUMENT_CHARACTERS = 250_000_000
 # How much text a reader gathers before it hands a block over.
 BLOCK_CHARACTERS = 1_000_000
+
+FORM_TYPE = pa.struct({"fields": pa.string(), "parts": pa.list_(pa.string()), "lines": pa.list_(pa.int32())})
 
 _LEADING = re.compile(r"[\s\ufeff]*")
 
@@ -39,6 +41,7 @@ class Block:
     """Rows of one input, with the other columns that belong to them."""
 
     texts: Sequence[str | None]
+    forms: pa.Array | None = None
     columns: dict[str, pa.Array] = field(default_factory=dict)
     untyped: dict[str, Origin] = field(default_factory=dict)
 
@@ -112,14 +115,14 @@ def to_table(block: Block, account: Account, told: Mapping[str, str]) -> pa.Tabl
     kept = list(filter(None, cleaned))
     if max(map(len, kept), default=0) > MAX_DOCUMENT_CHARACTERS:
         raise too_large(account.name)
-    columns = block.columns
+    columns = block.columns | ({} if block.forms is None else {FORM: block.forms})
     if len(kept) < len(cleaned):
         account.skipped["empty"] += len(cleaned) - len(kept)
         mask = pa.array(map(bool, cleaned), pa.bool_())
         columns = {name: values.filter(mask) for name, values in columns.items()}
     account.kept += len(kept)
     source = pa.repeat(pa.scalar(account.source, pa.string()), len(kept))
-    account.columns.update(columns)
+    account.columns.update(block.columns)
     return block.noted(pa.table({"text": strings(kept, account.name), FILE: source, **columns}), told)
 
 
@@ -132,7 +135,9 @@ def strings(values: Sequence[str | None], name: str) -> pa.Array:
 
 
 def numbered(tables: Iterable[pa.Table], last: int = 0) -> Iterator[pa.Table]:
+    """Give each row its `doc_id`, and an empty form if it has none."""
     for table in tables:
+        table = table if FORM in table.column_names else table.append_column(FORM, pa.nulls(len(table), FORM_TYPE))
         yield table.add_column(0, "doc_id", [np.arange(last + 1, last + len(table) + 1)])
         last += len(table)
 

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from luna_db.errors import LunaError
 from luna_db.ingest import documents
-from luna_db.ingest.columns import distinct_names, joined, text_places
+from luna_db.ingest.columns import distinct_names, text_places
 from luna_db.ingest.documents import Account, Block
 from luna_db.ingest.files import File
+from luna_db.ingest.forms import flat, joined
 from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.records import Records
 
@@ -69,14 +70,14 @@ def _blocks(kind: str, batches: Iterable[pa.RecordBatch], options: ReadOptions, 
             places = _text_places(batch, records, options, account)
             account.as_table(kind, account.text_columns or (names[place] for place in places))
         if any(path[1:] for path in records.paths or ()):
-            for texts, others in records.split(batch.to_pylist()):
-                yield Block(texts, {name: pa.array(values) for name, values in others.items()})
+            for texts, forms, others in records.split(batch.to_pylist()):
+                yield Block(texts, forms, {name: pa.array(values) for name, values in others.items()})
             continue
         # A chat's messages stay as a column.
         kept = [place for place, values in enumerate(columns) if place not in places or values.type.num_fields]
-        named = distinct_names(((place, names[place]) for place in kept), account.renamed)
-        texts = joined([_texts(columns[place], names[place], records, account) for place in places])
-        yield Block(texts, {name: columns[place] for name, place in zip(named, kept, strict=True)})
+        named = dict(zip(kept, distinct_names(((place, names[place]) for place in kept), account.renamed), strict=True))
+        parts = [_texts(columns[place], names[place], records, account) for place in places]
+        yield Block(*joined(parts, flat(names, places, named)), {name: columns[place] for place, name in named.items()})
 
 
 def _text_places(batch: pa.RecordBatch, records: Records, options: ReadOptions, account: Account) -> list[int]:

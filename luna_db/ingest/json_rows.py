@@ -31,8 +31,8 @@ def read_json(text: Text) -> Iterator[Block]:
     account.read_as = "JSON"
     records = Records("JSON", text.options, account)
     for values in _Parser(text).batches():
-        for texts, columns in records.split(values):
-            block = Block(texts)
+        for texts, forms, columns in records.split(values):
+            block = Block(texts, forms)
             for name, column in columns.items():
                 if (typed := _typed(column, account.name)) is None:
                     cells = [str(cell) if type(cell) in (str, Number) else _dumps(cell) for cell in column]

@@ -46,7 +46,7 @@ class Metadata:
             for table in tables
         )
         whole = pa.concat_tables(map(pa.Table.cast, tables, as_cells), promote_options="default")
-        noting = Block((), dict.fromkeys(whole.column_names), untyped)
+        noting = Block((), None, dict.fromkeys(whole.column_names), untyped)
         return cls(found[0][0].name, noting.noted(whole, options.column_types))
 
     def paired(self, files: list[str], earlier: Iterable[str] = ()) -> tuple[pa.Table, list[str]]:

@@ -3,17 +3,24 @@
 A path such as `data.text` leads to the text, and each item of a list on the way is a row.
 """
 
+import json
+import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 from luna_db.errors import LunaError
-from luna_db.ingest.columns import USUAL_NAMES, choose_text, distinct_names, joined, plain_name, usual_names
+from luna_db.ingest.columns import USUAL_NAMES, choose_text, distinct_names, plain_name, usual_names
 from luna_db.ingest.documents import Account
+from luna_db.ingest.forms import MESSAGES, Field, joined
 from luna_db.ingest.options import ReadOptions
+from luna_db.store.spellings import NO_VALUE
 
 Record = dict[Any, Any]
 Keys = tuple[str, ...]
+# Some rows' texts, their forms, and their other columns.
+Split = tuple[Sequence[str | None], Any, dict[str, list[Any]]]
 
 CHAT_NAMES = ("messages", "conversations", "conversation", "turns", "dialogue", "dialog", "chat")
 _SAID = ("content", "value", "text")
@@ -36,6 +43,9 @@ class Records:
         self._kind, self._options, self._account = kind, options, account
         self.paths: list[Keys] | None = None
         self._names: dict[Keys, str] = {}
+        # Where each field lay in its record. Once a list has made several rows of one, they are simply flat.
+        self._nesting: dict[str, Keys] = {}
+        self._nests = True
 
     def choose(self, records: list[Record]) -> list[Keys]:
         def guess() -> list[Keys]:
@@ -50,8 +60,8 @@ class Records:
         self._account.as_table(self._kind, map(".".join, self.paths))
         return self.paths
 
-    def split(self, values: list[Any]) -> Iterator[tuple[Sequence[str | None], dict[str, list[Any]]]]:
-        """Some rows' texts, and their other columns."""
+    def split(self, values: list[Any]) -> Iterator[Split]:
+        """A few rows at a time."""
         bare = self.paths[0][0] if self.paths else "text"
         records = [value if type(value) is dict else {bare: value} for value in values]
         paths = self.choose(records) if self.paths is None else self.paths
@@ -62,11 +72,23 @@ class Records:
         while some := list(islice(rows, _BLOCK_ROWS)):
             yield self._split(some, list(map(self._name, paths)))
 
-    def _split(self, rows: list[Record], fields: list[str]) -> tuple[Sequence[str | None], dict[str, list[Any]]]:
-        texts = joined([self._take(rows, field) for field in fields])
+    def _split(self, rows: list[Record], fields: list[str]) -> Split:
+        shapes: dict[tuple[Keys, Keys], tuple[int, Record]] = {}
+        which = [
+            shapes.setdefault((tuple(row), tuple(map(_kind, row.values()))), (len(shapes), row))[0] for row in rows
+        ]
+        parts = [self._take(rows, field) for field in fields]
         others = _keys(rows)
-        names = distinct_names(enumerate(others), self._account.renamed)
-        return texts, {name: [row.get(key) for row in rows] for name, key in zip(names, others, strict=True)}
+        names = dict(zip(others, distinct_names(enumerate(others), self._account.renamed), strict=True))
+        numbers = {key: number for spell in (plain_name, str) for number, key in enumerate(map(spell, fields))}
+
+        def field(key: str, kind: str, left: Record) -> Field:
+            source = names[key] if key in left else numbers.get(key, numbers[plain_name(key)])
+            kind = MESSAGES if kind == "list" and key in fields else kind
+            return Field(key, source, self._nesting.get(key, ()) if self._nests else (), kind)
+
+        layouts = [[field(*pair, left) for pair in zip(*shape, strict=True)] for shape, (_, left) in shapes.items()]
+        return *joined(parts, layouts, which), {name: [row.get(key) for row in rows] for key, name in names.items()}
 
     def _rows(self, record: Record, above: Keys, ways: set[Keys]) -> Iterator[Record]:
         """One flat row for each item of the list that lies on the way, or just one if there is none."""
@@ -86,7 +108,7 @@ class Records:
                 f"{self._account.name} has two lists, {' and '.join(map('.'.join, lists[:2]))}, whose items do not "
                 "pair up as rows. Give --text-column paths that go through the same list."
             )
-        items, outer = fields.pop(lists[0]), {}
+        items, outer, self._nests = fields.pop(lists[0]), {}, False
         for path, value in fields.items():
             # A copy of a long list for each item would take memory by the square.
             if type(value) not in (list, dict) or path in (self.paths or ()):
@@ -101,10 +123,11 @@ class Records:
         """A field goes by its own key, or by its whole path if another has taken that."""
         if (plain := _plain(path)) not in self._names:
             self._names[plain] = "_".join(path) if path[-1] in self._names.values() else path[-1]
+            self._nesting[self._names[plain]] = path
         return self._names[plain]
 
     def _take(self, rows: list[Record], field: str) -> list[str | None]:
-        """Remove a text field from each row, and return its values. A chat also stays, as a column."""
+        """Remove a text field from each row, and return its values. A chat or other list also stays, as a column."""
         texts = [row.pop(field, None) for row in rows]
         if set(map(type, texts)) == {str}:
             return texts
@@ -121,7 +144,7 @@ class Records:
                 raise LunaError(
                     f"{self._where(number)} has {other} but no {field}. Name one or both with --text-column."
                 )
-            if type(value) is list and _is_chat(field, value or [""]):
+            if type(value) is list:
                 row[field] = value
             texts[number] = self.text_of(value, field, number)
         return texts
@@ -141,6 +164,16 @@ class Records:
 
     def _where(self, number: int) -> str:
         return f"{self._account.name}, row {self._account.read + number + 1},"
+
+
+def _kind(value: Any) -> str:
+    """What a column's one type may hide: the value's own, or the mark that it has for a gap."""
+    return _mark(value) if type(value) is str and len(value) < 9 else type(value).__name__
+
+
+@lru_cache(10_000)
+def _mark(text: str) -> str:
+    return json.dumps(text) if re.fullmatch(NO_VALUE, text.strip()) else "str"
 
 
 def _keys(records: list[Record]) -> list[str]:

@@ -47,6 +47,12 @@ def copy(answer: DuckDBPyRelation, kind: str, file: Path) -> int:
     return int(copied.fetchall()[0][0])
 
 
+def count_formulas(answer: DuckDBPyRelation) -> int:
+    texts = [f"#{place}" for place, kind in enumerate(answer.types, 1) if kind.id == "varchar"]
+    total = " + ".join(f"coalesce(countif(regexp_matches({text}::VARCHAR, '{_FORMULA}')), 0)" for text in texts)
+    return int(answer.aggregate(total).fetchall()[0][0])
+
+
 def copied_lines(file: Path, kind: str) -> Iterator[str]:
     """Stretches of whole lines from what `copy` wrote. JSON is made strict, and safe to print."""
     with file.open(encoding="utf-8", newline="\n") as lines:

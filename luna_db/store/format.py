@@ -48,6 +48,12 @@ def read_habits(connection: DuckDBPyConnection, catalog: str | None = None) -> H
     return Habits(*connection.execute(f"FROM {_schema(catalog)}.habits").fetchall()[0])
 
 
+def forms_table(connection: DuckDBPyConnection, catalog: str | None = None) -> str:
+    if format_version(connection, catalog) == 1:
+        return "(SELECT 0::BIGINT AS doc_id, '' AS fields, [''] AS parts, [0] AS lines WHERE false)"
+    return f"{_schema(catalog)}.forms"
+
+
 def write_settings(
     connection: DuckDBPyConnection, settings: Settings, last_doc_id: int, documents: int, held_out: int
 ) -> None:

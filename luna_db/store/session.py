@@ -52,9 +52,9 @@ class Session:
         )
         return Totals._make([*orders[0][:3], [cells for *_, cells in orders]])
 
-    def sibling(self) -> "Session":
+    def sibling(self, settings: Settings | None = None) -> "Session":
         """Another connection to the same database, for another thread or a second open query."""
-        sibling = Session(self.connection.cursor(), self.settings)
+        sibling = Session(self.connection.cursor(), settings or self.settings)
         catalog = identifier(self.value("SELECT current_database()"))
         sibling.connection.execute(f"USE {catalog}.main; SET enable_progress_bar = false")
         return sibling

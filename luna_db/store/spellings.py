@@ -13,13 +13,13 @@ from luna_db.store.statements import literal, statement
 NUMBERS = ("decimal-point", "decimal-comma")
 DATES = ("dmy", "mdy")
 # What tables hold in place of a number or a date.
-_NO_VALUE = r"(?i)|n\.?a\.?|<na>|#?n/a|nan|nat|null|none|nil|\\N|[-–—?.]+|#(div/0!|value!|ref!|name\?|num!|null!)"
+NO_VALUE = r"(?i)|n\.?a\.?|<na>|#?n/a|nan|nat|null|none|nil|\\N|[-–—?.]+|#(div/0!|value!|ref!|name\?|num!|null!)"
 _ALWAYS_CLEAR = "'%Y %m %d', '%Y %b %d', '%Y %B %d'"
 
 
 def cell(value: str) -> str:
     """SQL for a value without its padding, or NULL if it only marks that there is none."""
-    return f"CASE WHEN NOT regexp_full_match(trim({value}), {literal(_NO_VALUE)}) THEN trim({value}) END"
+    return f"CASE WHEN NOT regexp_full_match(trim({value}), {literal(NO_VALUE)}) THEN trim({value}) END"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ each distinct piece once.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -29,27 +30,38 @@ class Encoded:
     codes: NDArray[Any]
     offsets: NDArray[Any]
 
+    @property
+    def lengths(self) -> NDArray[Any]:
+        return np.diff(self.offsets).astype(np.int64)
 
-def by_pattern(session: Session, texts: pa.Array) -> Encoded:
+    def through(self, finer: "Encoded") -> "Encoded":
+        """Cut again, given how each of these tokens is cut."""
+        lists = pa.ListArray.from_arrays(finer.offsets.astype(np.int32), finer.codes).take(self.codes)
+        return Encoded(finer.tokens, lists.values.to_numpy(), lists.offsets.to_numpy()[self.offsets])
+
+
+def by_pattern(
+    session: Session, texts: pa.Array, encode: Callable[[Session, pa.Array], Encoded] | None = None
+) -> Encoded:
     """Tokenising takes some twenty times the size of the text, so a long one goes in parts."""
-    size = min(PART_BYTES, session.room // 50)
+    encode, size = encode or _encode, min(PART_BYTES, session.room // 50)
     if texts.nbytes <= 2 * size:
-        return _encode(session, texts)
+        return encode(session, texts)
     whole, edges = utf8(texts), _offsets(pc.binary_length(texts))
     may_cut = re.compile(rb"[ \t\n]" if session.settings.rule.spaced else rb"[^\x80-\xbf]")
     cuts = [found.start() for at in range(size, len(whole), size) if (found := may_cut.search(whole, at))]
     starts = np.union1d(edges, np.array(cuts, np.int64))
     cut = pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts.astype(np.int32)), whole)
     bounds = sorted({0, *starts.searchsorted(cuts).tolist()})
-    joined = _joined([_narrowed(_encode(session, cut[low:high])) for low, high in pairwise([*bounds, len(cut)])])
-    return replace(joined, offsets=joined.offsets[starts.searchsorted(edges)])
+    parts = joined([_narrowed(encode(session, cut[low:high])) for low, high in pairwise([*bounds, len(cut)])])
+    return replace(parts, offsets=parts.offsets[starts.searchsorted(edges)])
 
 
 def _narrowed(encoded: Encoded) -> Encoded:
     return replace(encoded, codes=encoded.codes.astype(np.min_scalar_type(len(encoded.tokens))))
 
 
-def _joined(parts: list[Encoded]) -> Encoded:
+def joined(parts: list[Encoded]) -> Encoded:
     tokens = pa.concat_arrays([part.tokens for part in parts]).dictionary_encode()
     renumbered = tokens.indices.to_numpy().astype(np.min_scalar_type(len(tokens.dictionary)))
     offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
@@ -63,7 +75,7 @@ def _joined(parts: list[Encoded]) -> Encoded:
 def _encode(session: Session, texts: pa.Array) -> Encoded:
     if session.settings.rule.in_bytes:
         return _bytes(session, texts)
-    pieces = _words(texts) if session.settings.rule.spaced else _characters(texts)
+    pieces = at_spaces(texts) if session.settings.rule.spaced else _characters(texts)
     split = _apply(session, "_luna_split(_luna_plain(item, false))", pieces.tokens)
     one_each = pc.all(pc.equal(split.value_lengths(), 1), min_count=0).as_py()
     if one_each and split.flatten().equals(pieces.tokens):
@@ -71,8 +83,7 @@ def _encode(session: Session, texts: pa.Array) -> Encoded:
     tokens = split.flatten().dictionary_encode()
     if one_each:
         return Encoded(tokens.dictionary, tokens.indices.to_numpy().take(pieces.codes), pieces.offsets)
-    expanded = pa.ListArray.from_arrays(split.offsets, tokens.indices).take(pieces.codes)
-    return Encoded(tokens.dictionary, expanded.values.to_numpy(), expanded.offsets.to_numpy()[pieces.offsets])
+    return pieces.through(Encoded(tokens.dictionary, tokens.indices.to_numpy(), split.offsets.to_numpy()))
 
 
 def _apply(session: Session, expression: str, items: pa.Array) -> pa.Array:
@@ -80,7 +91,7 @@ def _apply(session: Session, expression: str, items: pa.Array) -> pa.Array:
     return result.column(0).combine_chunks()
 
 
-def _words(texts: pa.Array) -> Encoded:
+def at_spaces(texts: pa.Array) -> Encoded:
     split = pc.ascii_split_whitespace(texts)
     pieces = split.values.dictionary_encode()
     return Encoded(pieces.dictionary, pieces.indices.to_numpy(), split.offsets.to_numpy())

@@ -49,10 +49,9 @@ class PatternTokenizer:
         return encoding.by_pattern(self._session, texts)
 
     def places(self, texts: list[str], tokens: Sequence[str]) -> tuple[Ints, Ints]:
-        widths = Widths(self._session.settings, by_letters=False)
+        widths = Widths.of(self._session.settings, by_letters=False)
         sizes = np.ones(len(tokens), np.int64) if self._rule.in_bytes else widths.of_each(tokens)
-        stops = sizes.cumsum()
-        return widths.places("".join(texts), stops - sizes, stops)
+        return widths.of_tokens(texts, sizes)
 
     def join(self, tokens: Sequence[str], prompt: str = "", prompt_tokens: Sequence[str] = ()) -> str:
         if self._rule.in_bytes:

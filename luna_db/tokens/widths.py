@@ -5,7 +5,8 @@ the same running total of widths marks a place in both. The macro `_luna_width` 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -13,31 +14,40 @@ import numpy as np
 from luna_db.arrays import Ints, offsets_of, running_totals
 from luna_db.settings import Settings
 
-# What clings to the character before it: variation selectors, and a flag's tags.
-_CLINGING = re.compile("[\ufe00-\ufe0f\U000e0020-\U000e01ef]*")
+# Variation selectors, and a flag's tags.
+_CLINGING = frozenset(map(chr, [*range(0xFE00, 0xFE10), *range(0xE0020, 0xE01F0)]))
 
 
 def code_points(text: str) -> Ints:
     return np.frombuffer(text.encode("utf-32-le"), "<u4")
 
 
+@dataclass(frozen=True)
 class Widths:
-    """A substring is measured `by_letters`, spaces included. Tokens are measured without the spaces between them."""
+    width: Callable[[str], int]
+    # Whether a character of no width belongs to the one before it.
+    clings: Callable[[str], bool]
 
-    def __init__(self, settings: Settings, *, by_letters: bool) -> None:
-        self._settings = settings
-        self._by_letters = by_letters
+    @classmethod
+    def of(cls, settings: Settings, *, by_letters: bool) -> "Widths":
+        """A substring is measured `by_letters`, spaces included. Tokens are measured without the spaces between."""
+        clinging = _CLINGING if settings.rule.placeless else frozenset()
+        return cls(lambda letter: _width(letter, settings, by_letters), clinging.__contains__)
 
     def _of(self, text: str) -> Ints:
         points = code_points(text)
         table = np.zeros(points.max(initial=0) + 1, np.uint8)
         table[points] = 1
         present = np.flatnonzero(table)
-        table[present] = [_width(chr(point), self._settings, self._by_letters) for point in present.tolist()]
+        table[present] = list(map(self.width, map(chr, present.tolist())))
         return table.take(points)
 
     def of_each(self, texts: Sequence[str]) -> Ints:
         return np.diff(running_totals(self._of("".join(texts)).astype(np.int64))[offsets_of(texts)])
+
+    def of_tokens(self, texts: list[str], sizes: Ints) -> tuple[Ints, Ints]:
+        """Where each token starts and stops, given the widths of all that the texts have."""
+        return self.places("".join(texts), running_totals(sizes)[:-1], sizes.cumsum())
 
     def places(self, text: str, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
         """The characters that hold each stretch, which is given by running totals."""
@@ -45,8 +55,8 @@ class Widths:
         reached = widths.cumsum(dtype=np.int64)
         starts, stops = reached.searchsorted(starts, "right"), reached.searchsorted(stops) + 1
         for number in np.flatnonzero(widths.take(stops, mode="clip") == 0).tolist() if not text.isascii() else ():
-            if (stop := stops[number]) < len(text) and text[stop] >= "\ufe00" and self._settings.rule.placeless:
-                stops[number] = _CLINGING.match(text, stop).end()  # type: ignore[union-attr]
+            while stops[number] < len(text) and self.clings(text[stops[number]]):
+                stops[number] += 1
         return starts, stops
 
 

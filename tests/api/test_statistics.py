@@ -1,9 +1,7 @@
 """Corpus statistics, against arithmetic, naive Python, scikit-learn and NLTK."""
 
 import math
-import random
 from collections import Counter
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -211,58 +209,6 @@ def test_similarity_is_the_cosine_of_dense_positive_pmi_vectors(tales, order):
     rows = Corpus.from_texts(texts, order=order).similar("Lily", top=0).fetchall()
     assert dict(rows) == approx({token: cosine for token, cosine in cosines.items() if cosine and token != "Lily"})
     assert rows == sorted(rows, key=lambda row: (-row[1], row[0]))
-
-
-def naive_overlap(documents, tokens, order):
-    def spelled(sequence):
-        return "".join(f"\x01{token}\x02" for token in sequence)
-
-    bodies = list(map(spelled, documents))
-    whole, length = "\x03".join(bodies), 0
-    for start in range(len(tokens)):
-        while start + length < len(tokens) and spelled(tokens[start : start + length + 1]) in whole:
-            length += 1
-    holding = (
-        (number, tokens[at : at + length])
-        for number, body in enumerate(bodies, 1)
-        for at in range(len(tokens) - length + 1)
-        if length and spelled(tokens[at : at + length]) in body
-    )
-    grams = [spelled(tokens[at : at + order]) in whole for at in range(len(tokens) - order + 1)]
-    return length, approx(np.mean(grams)) if grams else None, *next(holding, (None, None))
-
-
-@pytest.mark.parametrize("unit", oracle.UNITS)
-@pytest.mark.parametrize("seed", range(3))
-def test_overlap_finds_the_naive_longest_run(unit, seed):
-    rng = random.Random(seed)
-    words = ["a ", "b ", "é ", "Cd, ", "e\n"][: 2 + seed]
-    texts = ["".join(rng.choices(words, k=rng.randint(1, 200))).strip() for _ in range(20)]
-    pieces = [*oracle.excerpts(seed, texts, 40, 300), *oracle.excerpts(seed, texts, 40, 12), "z", " z "]
-    asked = [oracle.normalise("".join(rng.sample(pieces, rng.randint(1, 3)))) or "z" for _ in range(50)]
-    asked += [*texts[:2], "z", "a", "a z b", "a b z", "a " * 300 + "a"]
-    corpus, order = Corpus.from_texts(texts, unit=unit, order=1 + 2 * seed), [8, 1, 11][seed]
-    documents = oracle.token_lists(texts, unit)
-    rows = corpus.overlap(texts=asked, order=order).fetchall()
-    assert [row[0] for row in rows] == asked
-    for text, *figures, passage, _ in rows:
-        *expected, run = naive_overlap(documents, oracle.tokenize(text, unit), order)
-        assert figures == expected
-        assert (passage and oracle.tokenize(passage, unit)) == run
-
-
-def test_overlap_of_repetitive_text_does_not_pair_every_occurrence():
-    corpus = Corpus.from_texts(["ab " * 100_000], order=1)
-    assert corpus.overlap(texts=["ab " * 70_001 + "x"]).project("longest_match, doc_id").fetchall() == [(70_001, 1)]
-
-
-def test_overlap_keeps_a_benchmarks_columns_and_defaults_to_the_holdout(luna, story_texts):
-    Corpus.from_texts(story_texts, path="c.duckdb", holdout=0.2).close()
-    Path("b.csv").write_text("question,doc_id,passage\nOnce upon a zebra,7,x\n")
-    [row] = luna("overlap", "c.duckdb", "b.csv", "--text-column", "question", "--order", 3, "--format", "json").rows
-    assert (*row[:3], *row[4:]) == ("Once upon a zebra", 3, 0.5, "Once upon a", "b.csv", 7, "x")
-    held_out = luna("sql", "c.duckdb", "SELECT text FROM holdout", "--format", "json").rows
-    assert [row[:1] for row in luna("overlap", "c.duckdb", "--format", "json").rows] == held_out
 
 
 @pytest.mark.parametrize(

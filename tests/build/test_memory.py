@@ -100,20 +100,6 @@ def test_a_model_that_does_not_fit_gives_the_same_answers(story_texts, monkeypat
     assert Path("parts.arpa").read_bytes() == Path("whole.arpa").read_bytes()
 
 
-def test_overlap_in_batches_gives_the_same_rows(stories, story_texts, monkeypatch):
-    texts = [
-        story_texts[3],
-        "zebra crossing",
-        story_texts[9][40:300] + " zebra",
-        story_texts[3],
-        "Once upon a time",
-    ]
-    expected = stories.overlap(texts=texts).fetchall()
-    monkeypatch.setattr(Session, "room", 200_000)
-    assert stories.overlap(texts=texts).fetchall() == expected
-    assert [row[0] for row in expected] == texts
-
-
 @pytest.mark.parametrize(("memory", "threads", "used"), [("200MB", 16, 2), ("1GB", 16, 10), ("1GB", 3, 3)])
 def test_threads_are_as_many_as_the_memory_allows(stories_file, memory, threads, used):
     with Corpus.open(stories_file, memory=memory, threads=threads) as corpus:

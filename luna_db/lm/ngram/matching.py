@@ -7,11 +7,11 @@ is matched against just the rows that it needs, a few million cells at a time. T
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 
-from luna_db.arrays import Floats, Ints
+from luna_db.arrays import Floats, Ints, batches
 from luna_db.lm.model import Batch
 from luna_db.lm.ngram.counts import Counts
 from luna_db.lm.ngram.levels import Level
@@ -99,12 +99,10 @@ def _fetched(
     opens = np.diff(contexts, prepend=MISSING) != 0
     firsts, rows = np.flatnonzero(opens), opens.cumsum() - 1
     # A row has no more cells than its context has occurrences.
-    groups = np.minimum(times[firsts], counts.width).cumsum(dtype=np.int64) // max(counts.session.room // CELL_BYTES, 1)
-    edges = [0, *(np.flatnonzero(np.diff(groups)) + 1), len(firsts)]
     bounds = np.hstack([firsts, len(places)])
-    for low, high in pairwise(edges):
-        part = slice(bounds[low], bounds[high])
-        yield part, counts.rows(ids[places[firsts[low:high], None] + np.arange(1 - n, 0)]), rows[part] - low
+    for some in batches(np.minimum(times[firsts], counts.width), max(counts.session.room // CELL_BYTES, 1)):
+        part = slice(bounds[some.start], bounds[some.stop])
+        yield part, counts.rows(ids[places[firsts[some], None] + np.arange(1 - n, 0)]), rows[part] - some.start
 
 
 def probabilities(smoother: Smoother, batch: Batch, matches: Iterator[Match]) -> Floats:
