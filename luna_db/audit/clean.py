@@ -75,8 +75,8 @@ class Cleaning:
                 short = texts.encoded.lengths < SHORTEST * texts.scale
                 self.receipt.against += len(texts)
                 self.receipt.skipped += int(short.sum())
-                windows = texts.windows(np.minimum(RUN * texts.scale, texts.encoded.lengths) * ~short)
-                for found in comparison.map(texts, "Finding leaks", partial(holders, windows)):
+                lengths = np.minimum(RUN * texts.scale, texts.encoded.lengths) * ~short
+                for found in comparison.map(texts, "Finding leaks", partial(holders, texts.windows(lengths)), lengths):
                     for numbers in found:
                         leaking[numbers] = True
         self._drop("leak", np.flatnonzero(leaking))

@@ -112,12 +112,17 @@ class Comparison:
         tokens = texts.encoded.tokens.to_numpy(False).take(texts.encoded.codes)
         return cutter.places(texts.strings.to_pylist(), tokens.tolist())
 
-    def map(self, texts: Texts, step: str, work: Callable[[Beside], T]) -> Iterator[T]:
+    def map(self, texts: Texts, step: str, work: Callable[[Beside], T], least: Ints) -> Iterator[T]:
+        """`least` is the shortest run of each text that `work` asks about, or 0 for none. It may rise meanwhile."""
         ours, read = texts.ids, self._stored(self.finder, texts) if self.finder else self._words(texts)
 
         def compare(part: slice, session: Session) -> T:
             theirs, starts = read(part, session)
-            return work(Beside(SharedRuns(ours, theirs), starts, part.start))
+            return work(
+                Beside(
+                    SharedRuns(ours, theirs, least.clip(max=8).astype(np.int8).take(texts.owners)), starts, part.start
+                )
+            )
 
         # A part also costs the size of the texts, so it is no smaller than they are.
         size = max(self._fitting(PART_BYTES), min(texts.strings.nbytes, self._fitting(_BATCH_BYTES)))

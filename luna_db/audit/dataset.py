@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from luna_db.arrays import Ints
-from luna_db.audit.records import speller
+from luna_db.audit.records import json_lines
 from luna_db.audit.shelf import PART_BYTES, Shelf, most_bytes
 from luna_db.errors import LunaError
 from luna_db.ingest import compression
@@ -22,6 +22,7 @@ from luna_db.store.format import forms_table
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal
+from luna_db.tokens.encoding import utf8
 
 _KINDS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".csv": "csv", ".tsv": "tsv", ".txt": "text"}
 _TEXT = Field("text", 0)
@@ -87,21 +88,26 @@ class Dataset:
         values: dict[str | int, str] = {part: _part(str(part + 1)) for part in range(parts)}
         values |= {name.lower(): f"_luna_rows.{identifier(name)}" for name in self._types}
         values |= {_REASON: _REASON} if self._reasons is not None else {}
-        columns = [f"coalesce(to_json({value})::VARCHAR, 'null')" for value in values.values()]
-        cells = {source: place for place, source in enumerate(values)}
+        columns = ["coalesce(_luna_fields, '[]')", *(f"to_json({value})::VARCHAR" for value in values.values())]
 
-        @cache
-        def spell(fields: str | None) -> Callable[[Any], str]:
-            if self._lacks_text(layout := self._layouts[fields or "[]"], "."):
+        def spelled(fields: str, cells: list[pa.Array]) -> pa.Array:
+            if self._lacks_text(layout := self._layouts[fields], "."):
                 layout = [_TEXT, *layout]
             if self._reasons is not None:
                 layout = [one._replace(name="input_reason", path=()) if one.name == "reason" else one for one in layout]
                 layout.append(Field("reason", _REASON))
-            return speller(layout, cells, self._types)
+            return json_lines(layout, dict(zip(values, cells, strict=True)), self._types)
 
-        def lines(part: slice, session: Session) -> bytes:
-            rows = self._rows(session, part, [*columns, "_luna_fields"]).fetchall()
-            return "".join([spell(row[-1])(row) for row in rows]).encode()
+        def lines(part: slice, session: Session) -> Any:
+            forms, *cells = (
+                one.combine_chunks() for one in self._rows(session, part, columns).to_arrow_table().columns
+            )
+            if len((forms := forms.dictionary_encode()).dictionary) < 2:
+                return utf8(spelled(forms[0].as_py(), cells)) if len(forms) else b""
+            order = forms.indices.to_numpy().argsort(kind="stable")
+            groups = np.split(order, np.bincount(forms.indices).cumsum()[:-1])
+            alike = (spelled(forms[rows[0]].as_py(), [one.take(rows) for one in cells]) for rows in groups)
+            return utf8(pa.concat_arrays(list(alike)).take(order.argsort()))
 
         return lines
 

@@ -1,8 +1,9 @@
 """Measure how much of each text the corpus holds, and keep the text's other columns beside the answer."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -28,7 +29,7 @@ class _Seen:
     """Which of the texts' runs the corpus holds, given a length for each text."""
 
     def __init__(self, texts: Texts, lengths: Ints) -> None:
-        self._texts, self._lengths, self._windows = texts, lengths, texts.windows(lengths)
+        self._texts, self.lengths, self._windows = texts, lengths, texts.windows(lengths)
         self._seen = np.zeros(len(texts.ids), bool)
 
     def look(self, beside: Beside) -> list[tuple[int, Named, Named]]:
@@ -45,14 +46,17 @@ class _Seen:
         return np.add.reduceat(marked, self._texts.starts[:-1], dtype=np.int64) / np.where(among > 0, among, np.nan)
 
     def seen_share(self, lengths: Ints | None = None) -> Floats:
-        return self._share(
-            self._seen, self._texts.encoded.lengths - (self._lengths if lengths is None else lengths) + 1
-        )
+        return self._share(self._seen, self._texts.encoded.lengths - (self.lengths if lengths is None else lengths) + 1)
 
     def covered_share(self) -> Floats:
         places = np.arange(len(self._seen))
-        reach = np.maximum.accumulate((places + self._lengths[self._texts.owners]) * self._seen)
+        reach = np.maximum.accumulate((places + self.lengths[self._texts.owners]) * self._seen)
         return self._share(reach > places, self._texts.encoded.lengths)
+
+
+def _look_all(every: list[_Seen], beside: Beside) -> None:
+    for seen in every:
+        seen.look(beside)
 
 
 # Each published rule's name, wording, length of run and test. A share that is not defined is NaN, and passes none.
@@ -101,7 +105,7 @@ class Overlap:
         session.run(f"CREATE TEMP TABLE {pairs} (doc_id BIGINT, {_FOUND} STRUCT(doc_id BIGINT, covered_share DOUBLE))")
         for texts, seen in self._batches(tables):
             stage.add(session, texts.tables)
-            for found in self.comparison.map(texts, _STEP, seen.look):
+            for found in self.comparison.map(texts, _STEP, seen.look, seen.lengths):
                 for length, ours, theirs in found:
                     for text, holder, covered in holders.pairs(ours, theirs, texts.owners, length, self._most):
                         rows = [
@@ -123,9 +127,8 @@ class Overlap:
         flagged = {(name, wording): Counter[str | None]() for name, wording, *_ in RULES}
         for texts, seen in self._batches(tables):
             ruled = [_Seen(texts, length * texts.scale) for _, _, length, _ in RULES]
-            looking = [seen, *ruled]
-            for _ in self.comparison.map(texts, _STEP, lambda beside: [one.look(beside) and None for one in looking]):  # noqa: B023
-                pass
+            look = partial(_look_all, [seen, *ruled])
+            deque(self.comparison.map(texts, _STEP, look, seen.lengths.clip(max=8)), 0)
             for (*_, test), one, tally in zip(RULES, ruled, flagged.values(), strict=True):
                 tally.update(self._parts(texts)[test(one)])
         flagged["luna", f"more than half covered by runs of {self.order}"] = self.half_covered
@@ -159,6 +162,7 @@ class Overlap:
     def _measured(self, texts: Texts, seen: _Seen) -> pa.Table:
         # Each text's longest match: its length, its document and its place.
         longest, holder, place, documents = np.zeros((4, len(texts)), np.int64)
+        least = seen.lengths.clip(max=1)
 
         def search(beside: Beside) -> tuple[list[Ints], Ints, Ints, Ints]:
             counts = [
@@ -167,13 +171,14 @@ class Overlap:
             places, lengths, firsts = beside.shared.longest(texts.owners, longest)
             return counts, places, lengths, beside.holders(firsts)
 
-        for counts, places, lengths, firsts in self.comparison.map(texts, _STEP, search):
+        for counts, places, lengths, firsts in self.comparison.map(texts, _STEP, search, least):
             documents += sum(counts)
             order = np.lexsort((places, firsts, texts.owners[places]))
             best = order[np.diff(texts.owners[places[order]], prepend=-1) > 0]
             best = best[lengths[best] > longest[texts.owners[places[best]]]]
             better = texts.owners[places[best]]
             longest[better], holder[better], place[better] = lengths[best], firsts[best], places[best]
+            np.minimum(seen.lengths, longest + 1, out=least)
         (starts, stops), whole = self.comparison.spans(texts), "".join(texts.strings.to_pylist())
         spans = zip((place - np.arange(len(texts))).tolist(), longest.tolist(), strict=True)
         passages = [whole[starts[first] : stops[first + length - 1]] if length else None for first, length in spans]

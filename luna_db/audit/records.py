@@ -1,10 +1,13 @@
-"""Spell a row as the JSON object that it was read from: its own keys, in their order, with values of their kinds."""
+"""Spell rows as the JSON objects that they were read from: their own keys, in order, with values of their kinds."""
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from luna_db.ingest.forms import Field
 
@@ -12,52 +15,39 @@ Mend = Callable[[str], str]
 _BARE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|true|false")
 
 
-def speller(fields: list[Field], cells: dict[str | int, int], types: dict[str, str]) -> Callable[[Sequence[str]], str]:
-    """For rows of JSON values. `cells` places each part of the text, and each column by its name in lower case."""
+def json_lines(fields: list[Field], cells: dict[str | int, pa.Array], types: dict[str, str]) -> pa.Array:
+    """For rows of one layout. `cells` has JSON for each part of the text, and each column by its name in lower case."""
+    kinds = {name.lower(): kind for name, kind in types.items()}
     sources = [field.source.lower() if isinstance(field.source, str) else field.source for field in fields]
     record: dict[str, Any] = {}
-    mends: list[tuple[int, Mend]] = []
-    kinds = {name.lower(): kind for name, kind in types.items()}
     for field, source in zip(fields, sources, strict=True):
         if source in cells:
             *above, key = field.path or [field.name]
-            inner = record
+            inner, values = record, cells[source].fill_null("null")
             for step in above:
                 inner = inner.setdefault(step, {})
             while key in inner:  # a table may have two columns of one name
                 key += "_"
-            inner[key] = cells[source]
-            if mend := _mend(field.kind, kinds.get(str(source), "VARCHAR") if isinstance(source, str) else None):
-                inner[key] = len(cells) + len(mends)
-                mends.append((cells[source], mend))
-    template = _template(record)[:-2]
-    # A column that the row did not bring, such as one from --metadata, is written where it has a value.
+            mend = _mend(field.kind, kinds.get(source, "VARCHAR") if isinstance(source, str) else None)
+            inner[key] = pa.array(map(mend, values.to_numpy(False)), pa.string()) if mend else values
+    # A column that the rows did not bring, such as one from --metadata, is written where it has a value.
     others = [
-        (cells[name.lower()], f",{_quoted(name)}:")
+        pc.binary_join_element_wise(f",{_quoted(name)}:", cells[name.lower()], "")
         for name in types
         if name.lower() not in sources and name not in record
     ]
-
-    def spell(row: Sequence[str]) -> str:
-        if mends:
-            row = [*row[: len(cells)], *(mend(row[cell]) for cell, mend in mends)]
-        return template.format(*row) + "".join([key + row[cell] for cell, key in others if row[cell] != "null"]) + "}\n"
-
-    return spell
+    return pc.binary_join_element_wise(*[*_pieces(record)][:-1], *others, "}\n", "", null_handling="replace")
 
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _template(record: dict[str, Any]) -> str:
-    pairs = (
-        _quoted(key).replace("{", "{{").replace("}", "}}")
-        + ":"
-        + (_template(value) if isinstance(value, dict) else f"{{{value}}}")
-        for key, value in record.items()
-    )
-    return "{{" + ",".join(pairs) + "}}"
+def _pieces(record: dict[str, Any]) -> Iterator[Any]:
+    for place, (key, value) in enumerate(record.items()):
+        yield f"{',' if place else '{'}{_quoted(key)}:"
+        yield from _pieces(value) if isinstance(value, dict) else [value]
+    yield "}"
 
 
 def _mend(kind: str, column_type: str | None) -> Mend | None:
@@ -68,7 +58,11 @@ def _mend(kind: str, column_type: str | None) -> Mend | None:
         return None if column_type in (None, "VARCHAR") else partial(_as_string, gap="null")
     if kind == "NoneType":
         return None if column_type else lambda _: "null"
-    if kind in ("int", "float", "Number", "bool") and column_type not in ("BIGINT", "BOOLEAN"):
+    if kind in ("int", "float", "Number", "bool") and column_type not in (
+        "BIGINT",
+        "BOOLEAN",
+        "DOUBLE" * (kind != "int"),
+    ):
         return partial(_as_bare, whole=kind == "int")
     return None
 

@@ -13,6 +13,8 @@ import pyarrow.compute as pc
 
 from luna_db.arrays import Ints
 
+_ODD = np.array([0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35], np.uint32)
+
 
 @dataclass(frozen=True)
 class Named:
@@ -57,12 +59,16 @@ class _Blocks:
 
 
 class SharedRuns:
-    """Ids are 32 bits wide. A 0 matches nothing: it ends every text, and stands for a token that ours lack."""
+    """Ids are 32 bits wide. A 0 matches nothing: it ends every text, and stands for a token that ours lack.
 
-    def __init__(self, ours: Ints, theirs: Ints) -> None:
+    For each of our places, `least` is the shortest run through it that will be asked about.
+    """
+
+    def __init__(self, ours: Ints, theirs: Ints, least: Ints) -> None:
         self._sizes = len(ours), len(theirs)
+        ours, theirs = _sifted(ours, theirs, least)
         their_runs = Named(places := np.flatnonzero(theirs), theirs.take(places))
-        our_runs = Named(np.arange(len(ours)), ours).among(their_runs)
+        our_runs = Named(places := np.flatnonzero(ours), ours.take(places)).among(their_runs)
         self._levels = [_Blocks(1, [our_runs, their_runs], [_spread(our_runs, len(ours)), theirs])]
 
     def _blocks(self, level: int) -> _Blocks | None:
@@ -111,6 +117,26 @@ class SharedRuns:
         firsts = np.full(len(lengths), self._sizes[1])
         np.minimum.at(firsts, theirs.names, theirs.places)
         return ours.places, lengths[ours.names], firsts[ours.names]
+
+
+def _sifted(ours: Ints, theirs: Ints, least: Ints) -> list[Ints]:
+    """Both streams, with a 0 for most tokens that lie in no shared run. Hashes decide, since they lose no true one."""
+    hashes = [np.pad(side, (0, 3)).astype(np.uint32) * _ODD[0] for side in (ours, theirs)]
+    kept = [np.zeros(len(side) + 3, bool) for side in (ours, theirs)]
+    for width, odd in zip((1, 2, 4), _ODD, strict=True):
+        if half := width // 2:
+            hashes = [side[:-half] * odd + side[half:] for side in hashes]
+        asked = np.flatnonzero((least >= width) & ((least < 2 * width) | (width == 4)))
+        if len(asked):
+            shift = max(28 - len(asked).bit_length(), 4)
+            cells, table = hashes[0].take(asked) >> shift, np.zeros(2 ** (32 - shift), bool)
+            table[cells] = True
+            found = np.flatnonzero(table.take(hashes[1] >> shift))
+            table[hashes[1].take(found) >> shift] = False
+            for side, starts in zip(kept, (asked[~table.take(cells)], found), strict=True):
+                for step in range(width):
+                    side[step:][starts] = True
+    return [side * wanted[:-3] for side, wanted in zip((ours, theirs), kept, strict=True)]
 
 
 def _spread(runs: Named, size: int) -> Ints:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -43,8 +42,11 @@ class Shelf:
         return session.arrow(f"SELECT text FROM {self.rows} WHERE {self.among(part)}{order}")["text"].combine_chunks()
 
     def parts(self, size: int) -> list[slice]:
-        edges = {*(part.start for part in batches(self.sizes, size)), *range(0, len(self), PART_DOCUMENTS), len(self)}
-        return [np.s_[start:stop] for start, stop in pairwise(sorted(edges))]
+        return [
+            np.s_[start : min(start + PART_DOCUMENTS, part.stop)]
+            for part in batches(self.sizes, size)
+            for start in range(part.start, part.stop, PART_DOCUMENTS)
+        ]
 
     def map(self, jobs: Jobs, step: str, work: Callable[[slice, Session], T], size: int) -> Iterator[tuple[slice, T]]:
         """Each part in order, with what `work` makes of it on some core."""

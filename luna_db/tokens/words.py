@@ -68,6 +68,8 @@ def _each(strings: pa.Array) -> Encoded:
 
 
 def _folded(token: str) -> str:
+    if token.isascii() and token.isalnum():
+        return token.lower()
     # By way of capitals, and without the dot of İ, Turkish folds alike too. Unicode takes ʼ for a letter.
     word = normalize("NFKC", token.upper().casefold().replace("i\u0307", "i")).replace("ʼ", "")
     if word.isalnum():
