@@ -189,6 +189,8 @@ class Dataset:
 
         def text(part: slice, session: Session) -> tuple[bytes, int]:
             copied, rows = draft.with_name(str(part.start)), self._rows(session, part, columns).materialize()
+            # What was removed is for a person to read. The dataset is for training, where a quote would be a wrong character.
+            rows = rows if self._reasons is None else answers.for_spreadsheets(rows)
             rows.write_csv(
                 str(copied.absolute()), sep="\t" if kind == "tsv" else ",", header=not part.start, compression="none"
             )

@@ -24,23 +24,27 @@ _COPY_OPTIONS = {
 }
 # What a spreadsheet runs as a formula. A sign on its own is only text.
 _FORMULA = r"^(\s*[-=+@](?s:.)|[\t\r]\s*\S)"
+_TEXTS = ("varchar", "enum", "blob", "union", "variant")
 _NOT_FINITE = re.compile(r'("(?:[^"\\]++|\\.)*+")|-?(?:Infinity|NaN)')
 _LIVE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 
 
+def for_spreadsheets(answer: DuckDBPyRelation) -> DuckDBPyRelation:
+    """With a quote before whatever would run as a formula."""
+    columns = []
+    for place, (name, kind) in enumerate(zip(answer.columns, answer.types, strict=True), 1):
+        value = rf"regexp_replace(#{place}::VARCHAR, '{_FORMULA}', '''\1')" if kind.id in _TEXTS else f"#{place}"
+        columns.append(value + " AS " + identifier(re.sub(_FORMULA, r"'\1", name)))
+    return answer.project(", ".join(columns))
+
+
 def copy(answer: DuckDBPyRelation, kind: str, file: Path) -> int:
     """Returns the number of rows. DuckDB writes these formats far faster than Python, and knows every type."""
-    columns = []
+    answer, columns = for_spreadsheets(answer) if kind in ("csv", "tsv") else answer, []
     for place, (name, column_type) in enumerate(zip(answer.columns, answer.types, strict=True), 1):
-        value = f"#{place}"
-        if kind in ("csv", "tsv"):
-            name = re.sub(_FORMULA, r"'\1", name)
-            if column_type.id in ("varchar", "enum", "blob", "union", "variant"):
-                value = rf"regexp_replace({value}::VARCHAR, '{_FORMULA}', '''\1')"
-        elif kind == "parquet" and column_type.id in ("hugeint", "uhugeint"):
-            value += "::DECIMAL(38, 0)"  # a sum would otherwise be rounded to a float
-        columns.append(f"{value} AS {identifier(name)}")
+        exact = kind == "parquet" and column_type.id in ("hugeint", "uhugeint")  # or a sum is rounded to a float
+        columns.append(f"#{place}{'::DECIMAL(38, 0)' * exact} AS {identifier(name)}")
     target = literal(str(file.absolute()))
     copied = answer.project(", ".join(columns)).query("answer", f"COPY answer TO {target} ({_COPY_OPTIONS[kind]})")
     assert copied is not None
@@ -48,7 +52,7 @@ def copy(answer: DuckDBPyRelation, kind: str, file: Path) -> int:
 
 
 def count_formulas(answer: DuckDBPyRelation) -> int:
-    texts = [f"#{place}" for place, kind in enumerate(answer.types, 1) if kind.id == "varchar"]
+    texts = [f"#{place}" for place, kind in enumerate(answer.types, 1) if kind.id in _TEXTS]
     total = " + ".join(f"coalesce(countif(regexp_matches({text}::VARCHAR, '{_FORMULA}')), 0)" for text in texts)
     return int(answer.aggregate(total).fetchall()[0][0])
 

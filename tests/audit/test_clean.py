@@ -1,9 +1,11 @@
 import bz2
 import csv
+import datetime
 import gzip
 import json
 import lzma
 import random
+import re
 from pathlib import Path
 
 import oracle
@@ -11,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from luna_db import Corpus, LunaError
+from luna_db import Corpus, LunaError, bundle
 from luna_db.audit.dataset import Dataset
 from luna_db.ingest.compression import zstd
 
@@ -92,8 +94,6 @@ def test_forms_survive_add_and_remove_and_columns_are_the_truth():
 
 
 def test_parquet_keeps_its_types_and_a_chat_from_json_gains_its_text():
-    import datetime
-
     table = pa.table({"day": [datetime.date(2024, 1, 2)], "messages": [CHAT], "n": pa.array([1], pa.int8())})
     Corpus.build(None, table).clean("out.parquet")
     assert pq.read_table("out.parquet").to_pylist() == table.to_pylist()
@@ -235,3 +235,18 @@ def test_a_mistake_writes_nothing(luna, arguments, message):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in luna("clean", "c.duckdb", *arguments).error
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_dataset_is_exact_and_the_removed_rows_are_safe_to_open():
+    Corpus.from_texts(["=1+1", "=2+2"]).clean("out.csv", where="doc_id = 1", removed="removed.csv")
+    assert (read("out.csv"), read("removed.csv")) == ([{"text": "=1+1"}], [{"text": "'=2+2", "reason": "where"}])
+
+
+def test_the_manuals_recipe_gives_what_it_says(luna):
+    page = (bundle.SQL.parent / "docs" / "audit.md").read_text()
+    Path("data").symlink_to(bundle.SAMPLE.parent)
+    said = "".join(luna(*line.split()).err for line in re.findall(r"^\$ luna (.*)", page, re.M)[:3])
+    assert "2 of 4 texts are more than half covered" in said and "3 of 7 documents" in said
+    given = [row for name in "12" for row in lines(f"data/audit/shards/{name}.jsonl")]
+    assert lines("clean.jsonl") == [row for row in given if row["id"] in ("a1", "a3", "b2")]
+    assert [row["reason"] for row in lines("removed.jsonl")] == ["leak", "leak", "duplicate", "duplicate"]

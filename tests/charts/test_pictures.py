@@ -192,7 +192,9 @@ def test_each_table_of_a_report_is_what_its_sql_gives_a_bare_client(story_texts,
             shown = Counter(re.findall(r'"number">([\d,]+)</td>', table))
             assert table.count("<tr>") == len(rows) + 1
             assert Counter(f"{value:,}" for row in rows for value in row if isinstance(value, int)) <= shown
-    assert len(sections) == 9
+    assert len(sections) == 8
+    clusters = re.findall(r'"number">(\d+)</td>', page.split("Largest clusters")[1].split("</table>")[0])
+    assert clusters == [str(figure) for first in range(1, 11) for figure in (2, first)]
 
 
 def test_a_report_shows_scripts_as_text_and_asks_for_nothing():
