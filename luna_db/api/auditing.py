@@ -58,7 +58,9 @@ def overlap(
     with Comparison.of(database, Shelf(database, ["documents"]), progress, finder) as comparison:
         found = Overlap(database, comparison, int(order), bool(apart))
         answer = (found.pairs if pairs else found.summary if summary else found.measures)(tables)
-    return opened.advised(answer, hints.overlap, found.half_covered, found.texts)
+    return opened.advised(
+        answer, hints.overlap, found.half_covered, found.texts, given=inputs is not None or texts is not None
+    )
 
 
 def duplicates(
@@ -161,13 +163,16 @@ def _texts(opened: OpenFile, inputs: Any, texts: Any, options: ReadOptions, *, a
 
 
 def _outputs(opened: OpenFile, named: list[Any], against: Any, *, force: bool) -> list[Path]:
-    from luna_db.audit.dataset import kind_of
+    from luna_db.audit.dataset import format_of
 
     paths = list(map(user_path, named))
     if len({path.resolve() for path in paths}) < len(paths):
         raise LunaError(f"{paths[0]} cannot hold both the clean documents and --removed. Give two names.")
     for path in paths:
-        kind_of(path)
+        if format_of(path) == ".txt" and path is not paths[0]:
+            raise LunaError(
+                f"{path} would be plain text, which has no place for the reasons. End it in .jsonl or .csv."
+            )
         opened.check_output(path, (one for one in listed_inputs(against) if isinstance(one, str | Path)))
         if not path.resolve().parent.is_dir():
             raise LunaError(f"the folder of {path} does not exist. Create it, or choose another path.")

@@ -134,7 +134,11 @@ def export(got: Answered) -> Iterator[str]:
         )
 
 
-def overlap(_: Answered, half_covered: Counter[str | None], texts: Counter[str | None]) -> Iterator[str]:
+def overlap(
+    got: Answered, half_covered: Counter[str | None], texts: Counter[str | None], *, given: bool
+) -> Iterator[str]:
+    if given and got.opened.settings.holdout:
+        yield "held-out documents were not searched. luna clean does search them."
     for column, total in texts.items():
         verb, where = "is" if half_covered[column] == 1 else "are", f" in {column}" if column else ""
         yield Finding(f"{half_covered[column]:,} of {plural(total, 'text')}{where} {verb} more than half covered")

@@ -13,7 +13,9 @@ from luna_db.arrays import Ints
 from luna_db.audit.comparison import Beside, Comparison
 from luna_db.audit.dataset import Dataset
 from luna_db.audit.duplicates import Duplicates
-from luna_db.audit.shelf import PART_BYTES, Shelf, most_bytes
+from luna_db.audit.rows import Rows
+from luna_db.audit.shelf import Shelf
+from luna_db.errors import LunaError
 from luna_db.lm.model import LanguageModel
 from luna_db.lm.scoring import scores
 from luna_db.lm.streaming import Feed, Slice
@@ -49,7 +51,7 @@ class Cleaning:
 
     def __init__(self, session: Session, path: Path, progress: Progress | None, removed: Path | None = None) -> None:
         self._session, self._progress = session, progress
-        self._shelf = Shelf(session, session.settings.text_tables)
+        self._shelf = Shelf(session, session.settings.text_tables, whole_rows=True)
         self.receipt = Cleaned(path, removed, len(self._shelf))
         self.rows = self._shelf.rows
         # For each document, the number of its reason, from 1, or 0 if it passes.
@@ -65,12 +67,13 @@ class Cleaning:
         self._drop("where", self._shelf.doc_ids.searchsorted(failing))
 
     def drop_leaks(self, tables: Iterable[pa.Table]) -> None:
+        """The other columns are written too, so they are searched too."""
         leaking = np.zeros(len(self._shelf), bool)
 
         def holders(windows: dict[int, Ints], beside: Beside) -> list[Ints]:
             return [beside.holders(beside.shared.occurrences(places, n)[1].places) for n, places in windows.items()]
 
-        with Comparison.of(self._session, self._shelf, self._progress) as comparison:
+        with Comparison.of(self._session, self._shelf, self._progress, whole_rows=True) as comparison:
             for texts in comparison.batches(tables):
                 short = texts.encoded.lengths < SHORTEST * texts.scale
                 self.receipt.against += len(texts)
@@ -79,6 +82,11 @@ class Cleaning:
                 for found in comparison.map(texts, "Finding leaks", partial(holders, texts.windows(lengths)), lengths):
                     for numbers in found:
                         leaking[numbers] = True
+        if self.receipt.skipped == self.receipt.against:
+            raise LunaError(
+                f"every text of --against has fewer than {SHORTEST} words, so none could be looked for. "
+                "Choose a column of longer ones with --text-column."
+            )
         self._drop("leak", np.flatnonzero(leaking))
 
     def drop_unlikely(self, model: LanguageModel, most: float) -> None:
@@ -86,7 +94,7 @@ class Cleaning:
             return np.asarray(scores(model, part.batch)["perplexity"].filled(0) > most)
 
         left, shelf = self._reasons == 0, self._shelf
-        texts = (shelf.texts(self._session, part).filter(left[part]) for part in shelf.parts(self._part_bytes))
+        texts = (shelf.texts(self._session, part).filter(left[part]) for part in shelf.parts())
         found = Feed([model], True, self._progress).map(fails, (pa.table({"text": some}) for some in texts))
         self._drop(
             "perplexity", np.flatnonzero(left)[np.concatenate([np.zeros(0, bool), *(some for _, some in found)])]
@@ -96,20 +104,15 @@ class Cleaning:
         found = Duplicates.of(self._session, self._shelf, threshold, self._progress, self._reasons == 0)
         self._drop("duplicate", found.redundant)
 
-    @property
-    def _part_bytes(self) -> int:
-        return min(PART_BYTES, most_bytes(self._session))
-
     def write(self) -> None:
         """Neither file takes its name until both are whole."""
         session, shelf = self._session, self._shelf
-        datasets = {self.receipt.path: Dataset(session, shelf, self._reasons == 0)}
+        datasets = {self.receipt.path: Rows(session, shelf, self._reasons == 0)}
         if removed := self.receipt.removed_path:
             reasons = pa.array(["", *self.receipt.removed]).take(self._reasons)
-            datasets[removed] = Dataset(session, shelf, self._reasons > 0, reasons)
+            datasets[removed] = Rows(session, shelf, self._reasons > 0, reasons)
         with ExitStack() as stack:
             drafts = [stack.enter_context(replacing(path)) for path in datasets]
             with Jobs(session, self._progress) as jobs:
-                for (path, dataset), draft in zip(datasets.items(), drafts, strict=True):
-                    dataset.write(jobs, path, draft)
-                    self.receipt.hints += dataset.hints
+                for (path, rows), draft in zip(datasets.items(), drafts, strict=True):
+                    self.receipt.hints += Dataset(jobs, rows, path, draft).write()

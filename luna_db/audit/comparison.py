@@ -82,14 +82,26 @@ class Comparison:
     jobs: Jobs
     shelf: Shelf
     finder: Finder | None
+    whole_rows: bool
 
     @classmethod
     @contextmanager
     def of(
-        cls, session: Session, shelf: Shelf, progress: Progress | None, finder: Finder | None = None
+        cls,
+        session: Session,
+        shelf: Shelf,
+        progress: Progress | None,
+        finder: Finder | None = None,
+        *,
+        whole_rows: bool = False,
     ) -> Iterator["Comparison"]:
         with closing((words := word_session(session)).connection), Jobs(words, progress) as jobs:
-            yield cls(words, jobs, shelf, finder)
+            yield cls(words, jobs, shelf, finder, whole_rows)
+
+    @property
+    def most_pairs(self) -> int:
+        """How many pairs of a text and a document one core may hold."""
+        return self.jobs.room // (200 * self.jobs.threads) + 1
 
     def _fitting(self, size: int) -> int:
         """As many bytes as have the tokens of so many bytes of words, if there is room."""
@@ -130,7 +142,7 @@ class Comparison:
 
     def _words(self, texts: Texts) -> Callable[[slice, Session], tuple[Ints, Ints]]:
         def read(part: slice, session: Session) -> tuple[Ints, Ints]:
-            words = Words(session).encode(self.shelf.texts(session, part))
+            words = Words(session).encode(self.shelf.texts(session, part, whole_rows=self.whole_rows))
             ids = ids_among(texts.encoded.tokens, words.tokens).clip(0).take(words.codes)
             return np.insert(ids, words.offsets[1:], 0), running_totals(words.lengths + 1)
 

@@ -11,7 +11,7 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.arrays import Floats, Ints, distinct, running_totals
 from luna_db.audit.clusters import SLACK, Clusters
-from luna_db.audit.shelf import PART_BYTES, Shelf, most_bytes
+from luna_db.audit.shelf import Shelf
 from luna_db.audit.shingles import Shingles
 from luna_db.store.jobs import Jobs, Progress
 from luna_db.store.session import Session
@@ -38,12 +38,10 @@ class Duplicates:
             closing((words := word_session(session)).connection),
             Jobs(words, progress) as jobs,
         ):
-            size, chosen = min(PART_BYTES, most_bytes(words)), np.ones(len(shelf), bool) if chosen is None else chosen
-            shingles, sketches = Shingles.of(jobs, shelf, chosen, Path(folder), size), []
+            chosen = np.ones(len(shelf), bool) if chosen is None else chosen
+            shingles, sketches = Shingles.of(jobs, shelf, chosen, Path(folder)), []
             words.run("CREATE TEMP TABLE prefixes (bucket BIGINT, number BIGINT, reach BIGINT)")
-            for _, (sketch, prefixes) in shelf.map(
-                jobs, "Finding rare runs", partial(_sketch, shingles, threshold), size
-            ):
+            for _, (sketch, prefixes) in shelf.map(jobs, "Finding rare runs", partial(_sketch, shingles, threshold)):
                 words.run("INSERT INTO temp.prefixes FROM _luna_arriving", _luna_arriving=prefixes)
                 sketches.append(sketch)
             numbers, sums, sizes, bits = (np.concatenate(parts, axis=-1) for parts in zip(*sketches, strict=True))

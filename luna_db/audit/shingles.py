@@ -28,7 +28,7 @@ class Shingles:
     _common: Ints
 
     @classmethod
-    def of(cls, jobs: Jobs, shelf: Shelf, chosen: Ints, folder: Path, size: int) -> "Shingles":
+    def of(cls, jobs: Jobs, shelf: Shelf, chosen: Ints, folder: Path) -> "Shingles":
         """Documents that are not `chosen` have none."""
         rare, common = np.zeros(min(shelf.sizes.sum(), jobs.room // 2 + 1, 2**31), np.uint8), np.zeros(2**_COMMON_BITS)
         lengths = np.zeros(len(shelf), np.int64)
@@ -40,7 +40,7 @@ class Shingles:
             return runs, cells.take(firsts).astype(np.intp), np.diff(firsts, append=len(cells))
 
         with (file := folder / "shingles").open("wb") as parked:
-            for part, (runs, cells, times) in shelf.map(jobs, "Reading documents", cut, size):
+            for part, (runs, cells, times) in shelf.map(jobs, "Reading documents", cut):
                 parked.write(runs.ids.data)
                 lengths[part][chosen[part]] = runs.lengths
                 rare[cells] = np.minimum(rare.take(cells) + times, _MANY)

@@ -33,9 +33,7 @@ class Kept:
         """The documents of the attached file `old` that pass a test."""
         tables, habits = session.settings.text_tables, read_habits(session.connection, old)
         rows = " UNION ALL BY NAME ".join(f"FROM {old}.main.{table} WHERE {test}" for table in tables)
-        forms = (
-            f"SELECT doc_id, struct_pack(fields, parts, lines) AS {FORM} FROM {forms_table(session.connection, old)}"
-        )
+        forms = f"SELECT doc_id, struct_pack(fields, lines) AS {FORM} FROM {forms_table(session.connection, old)}"
         session.run(f"CREATE VIEW memory.kept_texts AS SELECT * RENAME ({habits.file_column} AS {FILE}) FROM ({rows})")
         session.run(f"CREATE VIEW memory.kept AS FROM memory.kept_texts LEFT JOIN ({forms}) USING (doc_id)")
         defaults = session.rows(

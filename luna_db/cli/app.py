@@ -82,7 +82,7 @@ def run(arguments: Sequence[str]) -> int:
     except typer.TyperException as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
         if "unexpected extra argument" in message:
-            message += ". Put quotes around text that has spaces."
+            message += ". Put quotes around text that has spaces, and repeat an option for each of its values."
         context = getattr(error, "ctx", None)
         say(f"error: {' '.join(message.split())} See: {context.command_path if context else 'luna'} --help")
         return 2

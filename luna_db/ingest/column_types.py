@@ -16,7 +16,7 @@ from luna_db.store.session import Session
 from luna_db.store.spellings import DATES, NUMBERS, Cells, Reading, readings
 from luna_db.store.statements import identifier
 
-_NESTED = re.compile(r"JSON|.*\]|(STRUCT|MAP|UNION)\(.*", re.DOTALL)
+NESTED = re.compile(r"JSON|.*\]|(STRUCT|MAP|UNION)\(.*", re.DOTALL)
 # Types that DuckDB 1.4 cannot open, and what stands in for each.
 _TOO_NEW = {"variant": "JSON", "geometry": "BLOB", "null": "VARCHAR", "type": "VARCHAR"}
 
@@ -84,7 +84,7 @@ def choose_type(session: Session, shares: list[Share], habit: str | None = None)
             f"the column {shares[0].name} is {kinds[0]}, and {misfit[0][:60]!r} does not fit. Mend it, or change the "
             f"column's type with --column-type {shares[0].name}={f'{wider}, or ' if wider else ''}text."
         )
-    return Choice("JSON" if any(_NESTED.fullmatch(str(share.kind)) for share in filled) else "VARCHAR")
+    return Choice("JSON" if any(NESTED.fullmatch(str(share.kind)) for share in filled) else "VARCHAR")
 
 
 def _read(
@@ -132,7 +132,7 @@ def _means_a_point(cells: Cells, texts: list[Share]) -> bool:
 
 
 def _family(kind: str) -> str | None:
-    if NUMERIC.match(kind.lower()) and not _NESTED.fullmatch(kind):
+    if NUMERIC.match(kind.lower()) and not NESTED.fullmatch(kind):
         return "number"
     return "moment" if re.fullmatch(r"DATE|TIMESTAMP[\w ]*", kind) else kind if kind in ("TIME", "BOOLEAN") else None
 

@@ -22,7 +22,7 @@ MAX_DOCUMENT_CHARACTERS = 250_000_000
 # How much text a reader gathers before it hands a block over.
 BLOCK_CHARACTERS = 1_000_000
 
-FORM_TYPE = pa.struct({"fields": pa.string(), "parts": pa.list_(pa.string()), "lines": pa.list_(pa.int32())})
+FORM_TYPE = pa.struct({"fields": pa.string(), "lines": pa.list_(pa.int32())})
 
 _LEADING = re.compile(r"[\s\ufeff]*")
 

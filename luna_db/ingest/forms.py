@@ -26,7 +26,9 @@ class Field(NamedTuple):
 
 
 def fields_of(stored: str) -> list[Field]:
-    return [Field(*field) for field in json.loads(stored)]
+    """Their columns are named in lower case."""
+    fields = (Field(*field) for field in json.loads(stored))
+    return [field._replace(source=field.source.lower()) if isinstance(field.source, str) else field for field in fields]
 
 
 def flat(names: Sequence[str], texts: Sequence[int], columns: dict[int, str]) -> list[list[Field]]:
@@ -51,10 +53,6 @@ def joined(
         lines = pa.ListArray.from_arrays(
             np.arange(0, sizes.size + 1, len(parts), dtype=np.int32), sizes.cumsum(1, np.int32).ravel()
         )
-    names = [{field.source: field.name for field in layout} for layout in layouts]
-    shared = (
-        pa.array(map(json.dumps, layouts), pa.string()),
-        pa.array([list(map(named.get, range(len(parts)))) for named in names], FORM_TYPE["parts"].type),
-    )
     rows = np.zeros(len(texts), np.intp) if which is None else np.array(which, np.intp)
-    return texts, pa.StructArray.from_arrays([*(one.take(rows) for one in shared), lines], fields=list(FORM_TYPE))
+    fields = pa.array(map(json.dumps, layouts), pa.string()).take(rows)
+    return texts, pa.StructArray.from_arrays([fields, lines], fields=list(FORM_TYPE))

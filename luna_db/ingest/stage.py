@@ -8,7 +8,7 @@ bounded size, and no table, here or in the file, has two runs in one group of ro
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import pyarrow as pa
 
@@ -19,6 +19,7 @@ from luna_db.settings import FILE
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier
 
+ANSWER = "_luna_answer"
 _ROWS_AT_ONCE = 2048
 
 
@@ -91,6 +92,12 @@ class Stage:
             if self._held_rows < _ROWS_AT_ONCE:
                 self.cuts.append(max(table["doc_id"][-1].as_py() for table in tables if len(table)))
             self._held_bytes = self._held_rows = 0
+
+    def add_answered(self, session: Session, tables: list[pa.Table], answers: pa.Table) -> None:
+        """`add`, with a row of `answers` for each row, as the carried column ANSWER."""
+        packed, starts = answers.to_struct_array(), accumulate(map(len, tables), initial=0)
+        cuts = (packed.slice(start, len(table)) for table, start in zip(tables, starts, strict=False))
+        self.add(session, [table.append_column(ANSWER, cut) for table, cut in zip(tables, cuts, strict=True)])
 
     def keep(self, session: Session, table: str) -> None:
         """Take in the rows that a file already has. Their columns keep their types."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import TypeVar
 
 import pyarrow as pa
@@ -11,7 +11,7 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.arrays import Ints, Runs
 from luna_db.ingest.documents import normalised, numbered, slices, strings
-from luna_db.ingest.stage import Stage
+from luna_db.ingest.stage import ANSWER, Stage
 from luna_db.lm.model import Batch, Counted, LanguageModel, Pace
 from luna_db.lm.scoring import SCORE_COLUMNS, scores
 from luna_db.store.jobs import Jobs, Progress
@@ -21,7 +21,6 @@ from luna_db.tokens.tokenizer import tokenizer_of
 from luna_db.tokens.vocabulary import ids_among
 
 T = TypeVar("T")
-_SCORES = "_luna_scores"
 
 
 @dataclass
@@ -83,19 +82,11 @@ def score_texts(session: Session, feed: Feed, texts: list[str]) -> DuckDBPyRelat
 
 def score_documents(session: Session, feed: Feed, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
     """Score documents, and keep their other columns. The rows wait in tables that can spill to disk."""
-    stage = Stage(session.scratch_prefix(), carried=[_SCORES])
+    stage = Stage(session.scratch_prefix(), carried=[ANSWER])
     for part, found in feed.map(partial(_scores, feed.models[0]), numbered(tables)):
-        starts = accumulate(map(len, part), initial=0)
-        packed = found.to_struct_array()
-        stage.add(
-            session,
-            [
-                table.append_column(_SCORES, packed.slice(start, len(table)))
-                for table, start in zip(part, starts, strict=False)
-            ],
-        )
+        stage.add_answered(session, part, found)
     query, others = stage.beside(session, list(SCORE_COLUMNS))
-    return session.owning(stage.tables, session.relation(f"SELECT text, {_SCORES}.*, {others} FROM ({query})"))
+    return session.owning(stage.tables, session.relation(f"SELECT text, {ANSWER}.*, {others} FROM ({query})"))
 
 
 def _scores(model: LanguageModel, part: Slice) -> pa.Table:

@@ -57,14 +57,17 @@ def count_formulas(answer: DuckDBPyRelation) -> int:
     return int(answer.aggregate(total).fetchall()[0][0])
 
 
+def finite(text: str) -> str:
+    """JSON, with null for the numbers that it does not allow."""
+    return _NOT_FINITE.sub(lambda found: found[1] or "null", text) if "NaN" in text or "Infinity" in text else text
+
+
 def copied_lines(file: Path, kind: str) -> Iterator[str]:
     """Stretches of whole lines from what `copy` wrote. JSON is made strict, and safe to print."""
     with file.open(encoding="utf-8", newline="\n") as lines:
         while text := "".join(lines.readlines(1 << 20)):
             if kind.startswith("json"):
-                if "NaN" in text or "Infinity" in text:
-                    text = _NOT_FINITE.sub(lambda found: found[1] or "null", text)
-                text = _LIVE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+                text = _LIVE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", finite(text))
             yield text
 
 

@@ -50,7 +50,7 @@ def read_habits(connection: DuckDBPyConnection, catalog: str | None = None) -> H
 
 def forms_table(connection: DuckDBPyConnection, catalog: str | None = None) -> str:
     if format_version(connection, catalog) == 1:
-        return "(SELECT 0::BIGINT AS doc_id, '' AS fields, [''] AS parts, [0] AS lines WHERE false)"
+        return "(SELECT 0::BIGINT AS doc_id, '' AS fields, [0] AS lines WHERE false)"
     return f"{_schema(catalog)}.forms"
 
 

@@ -89,8 +89,7 @@ def test_forms_survive_add_and_remove_and_columns_are_the_truth():
         corpus.clean("out.jsonl")
         corpus.clean("out.parquet")
     assert lines("out.jsonl") == [{"body": "a", "n": 1}, {"n": 2, "story": "c"}, {"text": "d", "n": 9}]
-    columns = {"body": ["a", None, None], "n": [1, 2, 9], "story": [None, "c", None], "text": [None, None, "d"]}
-    assert pq.read_table("out.parquet").to_pydict() == columns
+    assert pq.read_table("out.parquet").to_pydict() == {"text": ["a", "c", "d"], "n": [1, 2, 9]}
 
 
 def test_parquet_keeps_its_types_and_a_chat_from_json_gains_its_text():
@@ -199,10 +198,11 @@ def test_when_nothing_passes_the_file_is_empty(stories, stories_file, name):
 def test_a_failure_leaves_both_old_files(stories, save, monkeypatch):
     write = Dataset.write
 
-    def fails_last(dataset, jobs, path, draft):
-        write(dataset, jobs, path, draft)
-        if path.name == "removed.jsonl":
+    def fails_last(dataset):
+        hints = write(dataset)
+        if dataset.path.name == "removed.jsonl":
             raise KeyboardInterrupt
+        return hints
 
     monkeypatch.setattr(Dataset, "write", fails_last)
     with pytest.raises(KeyboardInterrupt):
@@ -218,6 +218,7 @@ def test_a_failure_leaves_both_old_files(stories, save, monkeypatch):
         (["in.jsonl", "--force"], "named like an input"),
         (["out.xml"], "gives no format"),
         (["out.jsonl", "--removed", "./out.jsonl"], "Give two names"),
+        (["out.jsonl", "--removed", "removed.txt"], "no place for the reasons"),
         (["no/out.jsonl"], "does not exist"),
         (["out.jsonl", "--max-perplexity", 5], "go together"),
         (["out.jsonl", "--max-perplexity", 5, "--model", "c.duckdb"], "memorised"),
@@ -250,3 +251,57 @@ def test_the_manuals_recipe_gives_what_it_says(luna):
     given = [row for name in "12" for row in lines(f"data/audit/shards/{name}.jsonl")]
     assert lines("clean.jsonl") == [row for row in given if row["id"] in ("a1", "a3", "b2")]
     assert [row["reason"] for row in lines("removed.jsonl")] == ["leak", "leak", "duplicate", "duplicate"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_records_with_random_keys_and_kinds_come_back(seed, with_room):
+    rng, keys = random.Random(seed), ["lines", "size", "marked", "reason", "fields", "a b", "é"]
+    values = [None, 0, -3, 2.5, True, "", "x", "12", "null", "NA", [], ["a"], {"k": [1.5, None]}]
+    kinds = {key: rng.sample(values, 3) for key in keys}
+    records = [{"body": f"text {n}"} | {key: rng.choice(kinds[key]) for key in rng.sample(keys, 4)} for n in range(200)]
+    corpus = Corpus.build(None, [shard("a.jsonl", records[:3]), shard("b.jsonl", records[3:])], order=1)
+    with_room(30_000)
+    for name in ("out.jsonl", "out.txt", "out.csv"):
+        corpus.clean(name)
+    assert json.dumps(lines("out.jsonl")) == json.dumps(records)
+    assert (
+        Path("out.txt").read_text().splitlines()
+        == [row["body"] for row in read("out.csv")]
+        == [row["body"] for row in records]
+    )
+
+
+def test_a_leak_in_any_column_is_dropped_but_not_one_that_spans_two():
+    question = "How many eggs does\nthe café's duck lay?"
+    call = json.dumps({"query": question}, ensure_ascii=False)
+    records = [
+        {"system": question, "messages": CHAT},
+        {"messages": [{"role": "assistant", "content": "ok", "tool_calls": [{"arguments": call}]}]},
+        {"tags": [question], "messages": CHAT},
+        {"messages": "How many eggs does", "system": "the café's duck lay?"},
+    ]
+    Corpus.build(None, shard("in.jsonl", records)).clean("out.jsonl", texts=[question])
+    assert lines("out.jsonl") == records[3:]
+
+
+def test_a_check_against_nothing_is_an_error(stories):
+    with pytest.raises(LunaError, match="none could be looked for"):
+        stories.clean("out.jsonl", texts=["2", "Six and a half."])
+    assert not Path("out.jsonl").exists()
+
+
+def test_nested_values_stay_whole_in_every_format():
+    table = pa.table({"id": [1], "doc": [{"body": "a", "tags": ["x, y", "1"]}], "score": [float("nan")]})
+    corpus = Corpus.build(None, table, text_column="doc.body")
+    for name in ("out.parquet", "out.jsonl", "out.csv"):
+        corpus.clean(name)
+    assert pq.read_table("out.parquet").drop(["score"]).equals(table.drop(["score"]))
+    assert lines("out.jsonl") == [{"id": 1, "doc": {"body": "a", "tags": ["x, y", "1"]}, "score": None}]
+    assert [(row["body"], json.loads(row["tags"])) for row in read("out.csv")] == [("a", ["x, y", "1"])]
+
+
+def test_a_gap_that_the_user_fills_is_a_number():
+    with Corpus.build("c.duckdb", shard("in.jsonl", [{"text": "a", "v": "N/A"}, {"text": "b", "v": 5}])) as corpus:
+        corpus.sql("UPDATE documents SET v = 0 WHERE v IS NULL", write=True)
+        corpus.clean("out.jsonl")
+    assert [row["v"] for row in lines("out.jsonl")] == [0, 5]

@@ -186,7 +186,7 @@ def test_each_table_of_a_report_is_what_its_sql_gives_a_bare_client(story_texts,
         page = corpus.report("r.html").read_text()
     assert page.count("<img") == (6 if "holdout" in options else 4)
     with duckdb.connect("c.duckdb", read_only=True) as bare:
-        sections = re.findall(r"<section.*?<table>(.*?)</table>\s*<pre>((?:SELECT|FROM).*?)</pre>", page, re.S)
+        sections = re.findall(r"<table>((?:(?!<table>).)*?)</table>\s*<pre>((?:SELECT|FROM).*?)</pre>", page, re.S)
         for table, query in sections:
             rows = bare.execute(html.unescape(query)).fetchall()
             shown = Counter(re.findall(r'"number">([\d,]+)</td>', table))
