@@ -73,7 +73,7 @@ class Cleaning:
         def holders(windows: dict[int, Ints], beside: Beside) -> list[Ints]:
             return [beside.holders(beside.shared.occurrences(places, n)[1].places) for n, places in windows.items()]
 
-        with Comparison.of(self._session, self._shelf, self._progress, whole_rows=True) as comparison:
+        with Comparison.of(self._session, self._shelf, self._progress) as comparison:
             for texts in comparison.batches(tables):
                 short = texts.encoded.lengths < SHORTEST * texts.scale
                 self.receipt.against += len(texts)
@@ -93,9 +93,9 @@ class Cleaning:
         def fails(part: Slice) -> Ints:
             return np.asarray(scores(model, part.batch)["perplexity"].filled(0) > most)
 
-        left, shelf = self._reasons == 0, self._shelf
-        texts = (shelf.texts(self._session, part).filter(left[part]) for part in shelf.parts())
-        found = Feed([model], True, self._progress).map(fails, (pa.table({"text": some}) for some in texts))
+        left = self._reasons == 0
+        tables = (rows.filter(left[part]) for part, rows in self._shelf.parts("text"))
+        found = Feed([model], True, self._progress).map(fails, tables)
         self._drop(
             "perplexity", np.flatnonzero(left)[np.concatenate([np.zeros(0, bool), *(some for _, some in found)])]
         )

@@ -28,7 +28,7 @@ class Clusters:
     ) -> None:
         self._jobs, self._shingles, self._threshold = jobs, shingles, threshold
         self._numbers, self._sizes, self._bits = numbers, sizes, bits
-        self._most = jobs.room // (200 * jobs.threads) + 1
+        self._most = jobs.room // (300 * jobs.threads) + 1
         self._compared = np.zeros(0, np.int64)
         # The lowest document that each is linked to, and its similarity to the closest one.
         self.lowest, self.closest = np.arange(len(numbers)), np.zeros(len(numbers))

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from luna_db.arrays import Ints, ranges, running_totals
 from luna_db.audit.shared_runs import SharedRuns
-from luna_db.audit.shelf import PART_BYTES, Shelf, most_bytes
+from luna_db.audit.shelf import PART_BYTES, Shelf, Work, most_bytes
 from luna_db.index.finder import Finder
 from luna_db.ingest.documents import slices
 from luna_db.store.jobs import Jobs, Progress
@@ -82,26 +82,14 @@ class Comparison:
     jobs: Jobs
     shelf: Shelf
     finder: Finder | None
-    whole_rows: bool
 
     @classmethod
     @contextmanager
     def of(
-        cls,
-        session: Session,
-        shelf: Shelf,
-        progress: Progress | None,
-        finder: Finder | None = None,
-        *,
-        whole_rows: bool = False,
+        cls, session: Session, shelf: Shelf, progress: Progress | None, finder: Finder | None = None
     ) -> Iterator["Comparison"]:
         with closing((words := word_session(session)).connection), Jobs(words, progress) as jobs:
-            yield cls(words, jobs, shelf, finder, whole_rows)
-
-    @property
-    def most_pairs(self) -> int:
-        """How many pairs of a text and a document one core may hold."""
-        return self.jobs.room // (200 * self.jobs.threads) + 1
+            yield cls(words, jobs, shelf, finder)
 
     def _fitting(self, size: int) -> int:
         """As many bytes as have the tokens of so many bytes of words, if there is room."""
@@ -128,8 +116,8 @@ class Comparison:
         """`least` is the shortest run of each text that `work` asks about, or 0 for none. It may rise meanwhile."""
         ours, read = texts.ids, self._stored(self.finder, texts) if self.finder else self._words(texts)
 
-        def compare(part: slice, session: Session) -> T:
-            theirs, starts = read(part, session)
+        def compare(part: slice, rows: pa.Table, session: Session) -> T:
+            theirs, starts = read(part, rows, session)
             return work(
                 Beside(
                     SharedRuns(ours, theirs, least.clip(max=8).astype(np.int8).take(texts.owners)), starts, part.start
@@ -138,21 +126,22 @@ class Comparison:
 
         # A part also costs the size of the texts, so it is no smaller than they are.
         size = max(self._fitting(PART_BYTES), min(texts.strings.nbytes, self._fitting(_BATCH_BYTES)))
-        return (found for _, found in self.shelf.map(self.jobs, step, compare, size))
+        columns = None if self.finder else self.shelf.whole_row
+        return (found for _, found in self.shelf.map(self.jobs, step, compare, columns, size))
 
-    def _words(self, texts: Texts) -> Callable[[slice, Session], tuple[Ints, Ints]]:
-        def read(part: slice, session: Session) -> tuple[Ints, Ints]:
-            words = Words(session).encode(self.shelf.texts(session, part, whole_rows=self.whole_rows))
+    def _words(self, texts: Texts) -> Work[tuple[Ints, Ints]]:
+        def read(part: slice, rows: pa.Table, session: Session) -> tuple[Ints, Ints]:
+            words = Words(session).encode(rows[1].combine_chunks())
             ids = ids_among(texts.encoded.tokens, words.tokens).clip(0).take(words.codes)
             return np.insert(ids, words.offsets[1:], 0), running_totals(words.lengths + 1)
 
         return read
 
-    def _stored(self, finder: Finder, texts: Texts) -> Callable[[slice, Session], tuple[Ints, Ints]]:
+    def _stored(self, finder: Finder, texts: Texts) -> Work[tuple[Ints, Ints]]:
         starts, ours = np.append(finder.stream.documents.starts, finder.stream.ids.size), texts.encoded.tokens
         renumbered = np.insert(ids_among(ours, finder.vocabulary.column).clip(0), 0, 0)
 
-        def read(part: slice, session: Session) -> tuple[Ints, Ints]:
+        def read(part: slice, rows: pa.Table, session: Session) -> tuple[Ints, Ints]:
             span = [int(starts[part.start]), int(starts[part.stop])]
             ids = session.arrays("SELECT id FROM _luna.positions WHERE rowid >= ? AND rowid < ?", span)["id"]
             return np.pad(renumbered.take(ids), (0, 1)), starts[part] - span[0]

@@ -1,7 +1,7 @@
 """Write rows as a dataset, a part at a time and in order, in the format that the file's name says."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TypeVar
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from luna_db.audit.json_lines import JsonLines
 from luna_db.audit.rows import Rows
+from luna_db.audit.shelf import Work
 from luna_db.errors import LunaError
 from luna_db.ingest.compression import PACKERS
 from luna_db.ingest.plain import END_OF_TEXT
@@ -54,14 +55,14 @@ class Dataset:
                     file.writelines(self._each(JsonLines(self.rows)))
         return []
 
-    def _each(self, work: Callable[[slice, Session], T]) -> Iterator[T]:
-        return (made for _, made in self.rows.shelf.map(self.jobs, "Writing documents", work))
+    def _each(self, work: Work[T]) -> Iterator[T]:
+        return (made for _, made in self.rows.shelf.map(self.jobs, "Writing documents", work, self.rows.stored))
 
     def _text(self, file: IO[bytes]) -> list[str]:
         """A document a line, unless some have several lines."""
 
-        def survey(part: slice, session: Session) -> tuple[bool, int | None]:
-            rows = self.rows.read(session, part, ["_luna_rows.doc_id", "text"])
+        def survey(part: slice, stored: pa.Table, session: Session) -> tuple[bool, int | None]:
+            rows = self.rows.read(part, stored, session, ["_luna_part.doc_id", "text"])
             clashing = f"min(doc_id) FILTER (regexp_matches(text, '{_SEPARATOR}'))"
             return rows.aggregate(f"bool_or(contains(text, chr(10))), {clashing}").fetchall()[0]
 
@@ -70,8 +71,8 @@ class Dataset:
             raise LunaError(f"document {doc_id} has a line {END_OF_TEXT}, which would split it. Write .jsonl.")
         ending = f"\n{END_OF_TEXT}\n" if any(several_lines) else "\n"
 
-        def lines(part: slice, session: Session) -> bytes:
-            texts = self.rows.shelf.texts(session, part).filter(self.rows.chosen[part])
+        def lines(part: slice, stored: pa.Table, session: Session) -> bytes:
+            texts = stored["text"].combine_chunks().filter(self.rows.chosen[part])
             return ending.join([*texts.to_numpy(False), ""]).encode()
 
         file.writelines(self._each(lines))
@@ -84,8 +85,8 @@ class Dataset:
 
         columns = self.rows.table(nested=True)
 
-        def table(part: slice, session: Session) -> pa.Table:
-            found = (rows := self.rows.read(session, part, columns)).to_arrow_table()
+        def table(part: slice, stored: pa.Table, session: Session) -> pa.Table:
+            found = (rows := self.rows.read(part, stored, session, columns)).to_arrow_table()
             kinds = zip(found.schema, map(str, rows.types), strict=True)
             return found.cast(pa.schema(one.with_type(pa.json_()) if kind == "JSON" else one for one, kind in kinds))
 
@@ -101,8 +102,11 @@ class Dataset:
     def _delimited(self, file: IO[bytes], delimiter: str) -> list[str]:
         columns, formulas = self.rows.table(nested=False), 0
 
-        def copy(part: slice, session: Session) -> tuple[Path, int]:
-            copied, rows = self.draft.with_name(str(part.start)).absolute(), self.rows.read(session, part, columns)
+        def copy(part: slice, stored: pa.Table, session: Session) -> tuple[Path, int]:
+            copied, rows = (
+                self.draft.with_name(str(part.start)).absolute(),
+                self.rows.read(part, stored, session, columns),
+            )
             # Removed rows are for a person to read. In a dataset, a quote before a formula would be wrong text.
             rows = (rows if self.rows.reasons is None else for_spreadsheets(rows)).materialize()
             rows.write_csv(str(copied), sep=delimiter, header=not part.start, compression="none")

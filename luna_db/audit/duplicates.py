@@ -1,6 +1,8 @@
 """Find the copies and near copies among the documents, by the Jaccard similarity of their sets of five-word runs."""
 
+import shutil
 import tempfile
+import weakref
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -9,12 +11,13 @@ from pathlib import Path
 import numpy as np
 from duckdb import DuckDBPyRelation
 
-from luna_db.arrays import Floats, Ints, distinct, running_totals
+from luna_db.arrays import Floats, Ints, batches, distinct, running_totals
 from luna_db.audit.clusters import SLACK, Clusters
 from luna_db.audit.shelf import Shelf
 from luna_db.audit.shingles import Shingles
 from luna_db.store.jobs import Jobs, Progress
 from luna_db.store.session import Session
+from luna_db.store.statements import literal, parquet
 from luna_db.tokens.words import word_session
 
 # What searching takes for one member of a bucket.
@@ -41,7 +44,9 @@ class Duplicates:
             chosen = np.ones(len(shelf), bool) if chosen is None else chosen
             shingles, sketches = Shingles.of(jobs, shelf, chosen, Path(folder)), []
             words.run("CREATE TEMP TABLE prefixes (bucket BIGINT, number BIGINT, reach BIGINT)")
-            for _, (sketch, prefixes) in shelf.map(jobs, "Finding rare runs", partial(_sketch, shingles, threshold)):
+            for _, (sketch, prefixes) in shelf.map(
+                jobs, "Finding rare runs", partial(_sketch, shingles, threshold), None
+            ):
                 words.run("INSERT INTO temp.prefixes FROM _luna_arriving", _luna_arriving=prefixes)
                 sketches.append(sketch)
             numbers, sums, sizes, bits = (np.concatenate(parts, axis=-1) for parts in zip(*sketches, strict=True))
@@ -67,29 +72,30 @@ class Duplicates:
         """Every member but each cluster's lowest."""
         return np.asarray(self.numbers[self.numbers != self.lowest])
 
-    def largest(self, top: int) -> tuple[Ints, Ints]:
-        """The lowest number and the size of the `top` largest clusters, or of all for 0."""
-        clusters, sizes = np.unique(self.lowest, return_counts=True)
-        order = (-sizes).argsort(kind="stable")[: top or None]
-        return clusters[order], sizes[order]
-
     def relation(self, session: Session, shelf: Shelf, top: int) -> DuckDBPyRelation:
-        shown = np.isin(self.lowest, self.largest(top)[0])
-        members = {
-            "doc_id": shelf.doc_ids[self.numbers[shown]],
-            "cluster": shelf.doc_ids[self.lowest[shown]],
-            "similarity": self.similarity[shown],
-            "size": np.bincount(self.lowest)[self.lowest[shown]],
-        }
-        table = f"{session.scratch_prefix()}members"
-        session.run(f"CREATE TEMP TABLE {table} AS FROM _luna_arriving", _luna_arriving=members)
+        """The members of the `top` largest clusters, or of all for 0."""
+        shown = np.lexsort((self.lowest, -np.bincount(self.lowest)[self.lowest]))
+        shown = shown[(self.numbers == self.lowest)[shown].cumsum() <= (top or len(shown))]
+        folder, files = Path(tempfile.mkdtemp(prefix="luna-")), []
+        remove = weakref.finalize(session.connection, shutil.rmtree, folder, ignore_errors=True)
         held_out = ", doc_id IN (SELECT doc_id FROM holdout) AS held_out" * ("holdout" in shelf.tables)
-        texts = f"(SELECT doc_id, text FROM {shelf.rows})"
-        query = f"SELECT doc_id, cluster, similarity, text{held_out} FROM {texts} JOIN {table} USING (doc_id)"
-        return session.owning([table], session.relation(f"{query} ORDER BY size DESC, cluster, doc_id"))
+        rows = f"(SELECT doc_id, text FROM {shelf.rows}) JOIN _luna_members USING (doc_id)"
+        # In little memory, DuckDB can neither sort many long texts nor read them from a table. So they wait in parts.
+        for part in batches(shelf.sizes[self.numbers[shown]], session.room // 8 + 1) or [slice(0, 0)]:
+            members = {
+                "doc_id": shelf.doc_ids[self.numbers[some := shown[part]]],
+                "cluster": shelf.doc_ids[self.lowest[some]],
+                "similarity": self.similarity[some],
+                "place": np.arange(len(some)),
+            }
+            files.append(file := folder / f"{part.start}.parquet")
+            query = f"SELECT doc_id, cluster, similarity, text{held_out} FROM {rows} ORDER BY place"
+            session.run(f"COPY ({query}) TO {literal(str(file))}", _luna_members=members)
+        weakref.finalize(answer := session.relation(f"FROM {parquet(files)}"), remove)
+        return answer
 
 
-def _sketch(shingles: Shingles, threshold: float, part: slice, _: object) -> tuple[list[Ints], dict[str, Ints]]:
+def _sketch(shingles: Shingles, threshold: float, part: slice, *_: object) -> tuple[list[Ints], dict[str, Ints]]:
     """Of the documents that may have a partner: numbers, sums of hashes, sizes and bits; and their rarest runs."""
     runs, least = shingles.between(part), threshold * (1 - SLACK)
     rarity = shingles.rarity(runs.ids)

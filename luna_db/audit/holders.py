@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,26 +12,25 @@ from luna_db.arrays import Ints, Runs, batches, distinct, halves, paired, ranges
 from luna_db.audit.shared_runs import Named
 
 
-def count_holders(ours: Named, theirs: Named, owners: Ints, most: int) -> Ints:
-    """For each text, how many documents hold any of its runs. About `most` pairs are held at a time."""
+def count_holders(ours: Named, theirs: Named, owners: Ints) -> Ints:
+    """For each text, how many documents hold any of its runs."""
     # The runs of one passage have the same documents, so each list of those is kept once.
     names, documents = halves(distinct(paired(theirs.names, theirs.places)))
-    firsts = np.flatnonzero(np.diff(names, prepend=-1))
+    firsts, holding = np.flatnonzero(np.diff(names, prepend=-1)), distinct(documents)
     lists, numbers = Runs(documents, np.append(firsts, len(names))).distinct()
-    texts, which = halves(distinct(paired(owners[ours.places], numbers[names[firsts].searchsorted(ours.names)])))
-    # A text's longest list counts whole, so a template that every text and document shares costs no pairs.
-    order = np.lexsort((-lists.lengths[which], texts))
-    texts, which = texts[order], which[order]
-    leads, longest, counts = np.diff(texts, prepend=-1) > 0, *np.zeros((2, owners[-1] + 1), np.int64)
-    longest[texts[leads]], counts[texts[leads]] = which[leads], lists.lengths[which[leads]]
-    members = paired(np.arange(len(lists)).repeat(lists.lengths), lists.ids)
-    texts, which = texts[~leads], which[~leads]
-    for part in batches(lists.lengths[which], most, together=texts):
-        others = lists.take(which[part])
-        text, document = halves(distinct(paired(texts[part].repeat(others.lengths), others.ids)))
-        asked = paired(longest[text], document)
-        counts += np.bincount(text[members.take(members.searchsorted(asked), mode="clip") != asked], None, len(counts))
-    return np.asarray(counts)
+    list_of = np.zeros(names[-1] + 1, np.int64)
+    list_of[names[firsts]] = numbers
+    texts, which = halves(distinct(paired(owners[ours.places], list_of[ours.names])))
+    opens, counts = np.flatnonzero(np.diff(texts, prepend=-1)), np.zeros(owners[-1] + 1, np.int64)
+    # A text's lists are merged as bits, 64 documents at a time, which spares a pair for each text and document.
+    documents, members = halves(
+        np.sort(paired(holding.searchsorted(lists.ids), np.arange(len(lists)).repeat(lists.lengths)))
+    )
+    for start, stop in pairwise(documents.searchsorted(range(0, len(holding) + 64, 64))):
+        bits = np.zeros(len(lists), np.uint64)
+        np.add.at(bits, members[start:stop], np.uint64(1) << (documents[start:stop] % 64).astype(np.uint64))
+        counts[texts[opens]] += np.bitwise_count(np.bitwise_or.reduceat(bits.take(which), opens))
+    return counts
 
 
 def pairs(ours: Named, theirs: Named, owners: Ints, length: int, most: int) -> Iterator[tuple[Ints, Ints, Ints]]:

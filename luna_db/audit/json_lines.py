@@ -37,9 +37,9 @@ class JsonLines:
         values = (piece for line in self._pieces.values() for piece in line if isinstance(piece, _Value))
         self._sources = list(dict.fromkeys(value.source for value in values))
 
-    def __call__(self, part: slice, session: Session) -> Any:
+    def __call__(self, part: slice, stored: pa.Table, session: Session) -> Any:
         columns = (f"coalesce(to_json({self._rows.value(source)})::VARCHAR, 'null')" for source in self._sources)
-        found = self._rows.read(session, part, [LAYOUT, *columns]).to_arrow_table()
+        found = self._rows.read(part, stored, session, [LAYOUT, *columns]).to_arrow_table()
         if not len(found):
             return b""
         layouts, *cells = (column.combine_chunks() for column in found.columns)

@@ -63,10 +63,7 @@ def measured(comparison: Comparison, texts: Texts, seen: Seen, order: int) -> pa
     least = seen.lengths.clip(max=1)
 
     def search(beside: Beside) -> tuple[list[Ints], Ints, Ints, Ints]:
-        counts = [
-            holders.count_holders(ours, theirs, texts.owners, comparison.most_pairs)
-            for _, ours, theirs in seen.look(beside)
-        ]
+        counts = [holders.count_holders(ours, theirs, texts.owners) for _, ours, theirs in seen.look(beside)]
         places, lengths, firsts = beside.shared.longest(texts.owners, longest)
         return counts, places, lengths, beside.holders(firsts)
 

@@ -49,7 +49,7 @@ class Overlap:
         for texts, seen in self._batches(tables):
             stage.add(session, texts.tables)
             for length, ours, theirs in chain.from_iterable(comparison.map(texts, STEP, seen.look, seen.lengths)):
-                for text, holder, covered in holders.pairs(ours, theirs, texts.owners, length, comparison.most_pairs):
+                for text, holder, covered in holders.pairs(ours, theirs, texts.owners, length, session.room // 200 + 1):
                     found = {"text": text + (done + 1), "holder": comparison.shelf.doc_ids[holder]}
                     found["share"] = covered / texts.encoded.lengths[text]
                     session.run(f"INSERT INTO {pairs} SELECT text, (holder, share) FROM _luna_pairs", _luna_pairs=found)

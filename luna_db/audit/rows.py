@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyRelation
 
@@ -30,6 +29,7 @@ class Rows:
         # The inputs' columns go by their names in lower case, since inputs may differ in that.
         self.names = {name.lower(): name for name in stored.columns[3:]}
         self.types = dict(zip(self.names, map(str, stored.types[3:]), strict=True))
+        self.stored = ", ".join(map(identifier, ["text", *self.names.values()]))
         self._forms = forms_table(session.connection)
         formed = f"(SELECT doc_id FROM {shelf.rows}) LEFT JOIN {self._forms} USING (doc_id)"
         found = session.rows(f"SELECT coalesce(fields, '[]') FROM {formed} GROUP BY 1 ORDER BY min(doc_id)")
@@ -39,15 +39,16 @@ class Rows:
             for (fields,) in found
         }
 
-    def read(self, session: Session, part: slice, columns: list[str]) -> DuckDBPyRelation:
-        chosen, among = np.flatnonzero(self.chosen[part]) + part.start, self.shelf.among(part)
-        reasons = {} if self.reasons is None else {REASON: self.reasons.take(chosen)}
-        session.connection.register("_luna_chosen", pa.table({"doc_id": self.shelf.doc_ids[chosen], **reasons}))
-        forms = f"(FROM {self._forms} WHERE {among}) AS forms(doc_id, _luna_fields, _luna_lines)"
-        rows = f"(FROM {self.shelf.rows} WHERE {among}) AS _luna_rows JOIN _luna_chosen USING (doc_id)"
-        return session.connection.sql(
-            f"SELECT {', '.join(columns)} FROM {rows} LEFT JOIN {forms} USING (doc_id) ORDER BY _luna_rows.doc_id"
+    def read(self, part: slice, stored: pa.Table, session: Session, columns: list[str]) -> DuckDBPyRelation:
+        """Given the part's `stored` columns, as the shelf has them."""
+        stored = stored.append_column("_luna_chosen", [self.chosen[part]])
+        session.connection.register(
+            "_luna_part", stored if self.reasons is None else stored.append_column(REASON, self.reasons[part])
         )
+        among = f"doc_id BETWEEN {self.shelf.doc_ids[part.start]} AND {self.shelf.doc_ids[part.stop - 1]}"
+        forms = f"(FROM {self._forms} WHERE {among}) AS forms(doc_id, _luna_fields, _luna_lines)"
+        rows = f"_luna_part LEFT JOIN {forms} USING (doc_id) WHERE _luna_part._luna_chosen"
+        return session.connection.sql(f"SELECT {', '.join(columns)} FROM {rows} ORDER BY _luna_part.doc_id")
 
     def value(self, source: str | int) -> str:
         """SQL for a field's source."""
@@ -55,7 +56,7 @@ class Rows:
             first = f"_luna_lines[{source}] + 1" if source else "1"
             lines = f"array_to_string(string_split(text, chr(10))[{first} : _luna_lines[{source + 1}]], chr(10))"
             return f"CASE WHEN _luna_lines IS NULL THEN text ELSE coalesce({lines}, '') END"
-        return REASON if source == REASON else f"_luna_rows.{identifier(self.names[source])}"
+        return REASON if source == REASON else f"_luna_part.{identifier(self.names[source])}::{self.types[source]}"
 
     def table(self, *, nested: bool) -> list[str]:
         """SQL for the columns of one table that has those of every input. If it cannot be `nested`, lists are JSON."""

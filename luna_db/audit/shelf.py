@@ -1,6 +1,10 @@
-"""A file's documents in their order, in parts that each fit in memory and can be read on any connection."""
+"""A file's documents in their order, in parts that each fit in memory.
+
+DuckDB unpacks up to 2,048 texts to get at one, so the parts are cut from one pass, and not each asked for.
+"""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -8,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyRelation
 
-from luna_db.arrays import batches
+from luna_db.arrays import batches, running_totals
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier
 
 T = TypeVar("T")
+Work = Callable[[slice, pa.Table, Session], T]
 PART_BYTES = 8_000_000
 PART_DOCUMENTS = 2**16
 # A word that no run goes through, since no text has it.
@@ -28,45 +33,74 @@ def most_bytes(session: Session) -> int:
 class Shelf:
     """A document's number is its place here, from 0. A part is a slice of the numbers.
 
-    Only a shelf of `whole_rows` weighs the other columns, and can read their text.
+    On a shelf of `whole_rows`, the sizes count the other columns, and `whole_row` is SQL for all of a row's text.
     """
 
     def __init__(self, session: Session, tables: list[str], *, whole_rows: bool = False) -> None:
-        self.tables, self._part_bytes = tables, min(PART_BYTES, most_bytes(session))
+        self._session, self.tables, self._part_bytes = session, tables, min(PART_BYTES, most_bytes(session))
         self.rows = f"({' UNION ALL BY NAME '.join(f'FROM {table}' for table in tables)})"
-        self._whole_row = _whole_row(session.relation(f"FROM {self.rows}")) if whole_rows else "text"
-        sizes = session.arrays(f"SELECT doc_id, strlen({self._whole_row}) AS size FROM {self.rows} ORDER BY doc_id")
-        self.doc_ids, self.sizes = sizes.values()
+        self.whole_row = _whole_row(session.relation(f"FROM {self.rows}")) if whole_rows else "text"
+        found = [
+            session.arrays(f"SELECT doc_id, strlen({self.whole_row}) AS size FROM {self._alone(one)}") for one in tables
+        ]
+        # An UPDATE can move a row to the end of its table.
+        self._order = " ORDER BY doc_id" * any((np.diff(one["doc_id"]) < 0).any() for one in found)
+        doc_ids, sizes = (np.concatenate([one[name] for one in found]) for name in ("doc_id", "size"))
+        self.doc_ids, self.sizes = doc_ids[order := doc_ids.argsort(kind="stable")], sizes[order]
+
+    def _alone(self, table: str) -> str:
+        """The holdout lacks any column that the user has added to the documents alone."""
+        return f"((FROM {self.rows} LIMIT 0) UNION ALL BY NAME FROM {table})" if self.tables[1:] else table
 
     def __len__(self) -> int:
         return len(self.doc_ids)
 
-    def among(self, part: slice) -> str:
-        """A test that lets DuckDB skip to a part."""
-        return f"doc_id BETWEEN {self.doc_ids[part.start]} AND {self.doc_ids[part.stop - 1]}"
-
-    def texts(self, session: Session, part: slice, *, whole_rows: bool = False) -> pa.Array:
-        """With `whole_rows`, each is followed by whatever text its other columns have."""
-        text = self._whole_row if whole_rows else "text"
-        order = " ORDER BY doc_id" * (len(self.tables) > 1)
-        return session.arrow(f"SELECT {text} FROM {self.rows} WHERE {self.among(part)}{order}")[0].combine_chunks()
-
-    def parts(self, size: int | None = None) -> list[slice]:
-        return [
-            np.s_[start : min(start + PART_DOCUMENTS, part.stop)]
-            for part in batches(self.sizes, size or self._part_bytes)
-            for start in range(part.start, part.stop, PART_DOCUMENTS)
-        ]
+    def parts(self, columns: str | None, size: int | None = None) -> Iterator[tuple[slice, pa.Table]]:
+        """Each part, with `doc_id` and some more `columns` of its rows, if any are asked for."""
+        with ExitStack() as stack:
+            readers = [stack.enter_context(self._reader(table, columns)) for table in self.tables] if columns else []
+            waiting = [reader.schema.empty_table() for reader in readers]
+            for whole in batches(self.sizes, size or self._part_bytes):
+                for start in range(whole.start, whole.stop, PART_DOCUMENTS):
+                    part, taken = np.s_[start : min(start + PART_DOCUMENTS, whole.stop)], []
+                    for place, reader in enumerate(readers):
+                        rows, waiting[place] = _up_to(self.doc_ids[part.stop - 1], waiting[place], reader)
+                        taken.append(rows)
+                    yield part, pa.concat_tables(taken).sort_by("doc_id") if taken[1:] else next(iter(taken), None)
 
     def map(
-        self, jobs: Jobs, step: str, work: Callable[[slice, Session], T], size: int | None = None
+        self, jobs: Jobs, step: str, work: Work[T], columns: str | None = "text", size: int | None = None
     ) -> Iterator[tuple[slice, T]]:
-        """Each part in order, with what `work` makes of it on some core."""
-        parts = self.parts(size)
+        """Each part in order, with what `work` makes of it and its rows on some core."""
+
+        def job(part: slice, rows: pa.Table, session: Session) -> tuple[slice, T]:
+            return part, work(part, rows, session)
+
         jobs.progress(step, 0, len(self))
-        for part, result in zip(parts, jobs.in_order(partial(work, part) for part in parts), strict=True):
+        for part, result in jobs.in_order(partial(job, *found) for found in self.parts(columns, size)):
             jobs.progress(step, part.stop, len(self))
             yield part, result
+
+    @contextmanager
+    def _reader(self, table: str, columns: str) -> Iterator[pa.RecordBatchReader]:
+        totals, most = running_totals(self.sizes), self._part_bytes + self.sizes.max()
+        at_once = next(n for n in (2048, 256, 32, 4, 1) if np.diff(totals[::n], append=totals[-1]).max() <= most)
+        query = f"SELECT doc_id, {columns} FROM {self._alone(table)}{self._order}"
+        with closing(self._session.sibling().connection) as own, own.sql(query).to_arrow_reader(at_once) as reader:
+            yield reader
+
+
+def _up_to(last: int, waiting: pa.Table, reader: pa.RecordBatchReader) -> tuple[pa.Table, pa.Table]:
+    """The rows up to a `doc_id`, and those that were read beyond it."""
+    found = waiting.to_batches()
+    while (
+        not (found and len(found[-1]) and found[-1][0][-1].as_py() >= last)
+        and (batch := next(reader, None)) is not None
+    ):
+        found.append(batch)
+    rows = pa.Table.from_batches(found, reader.schema)
+    cut = int(rows[0].to_numpy().searchsorted(last, "right"))
+    return rows[:cut], rows[cut:]
 
 
 def _whole_row(rows: DuckDBPyRelation) -> str:

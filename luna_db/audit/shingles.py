@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from luna_db.arrays import Ints, Runs, distinct, paired, ranges, running_totals
+from luna_db.arrays import Ints, Runs, distinct, paired, running_totals
 from luna_db.audit.shelf import Shelf
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
@@ -33,8 +33,8 @@ class Shingles:
         rare, common = np.zeros(min(shelf.sizes.sum(), jobs.room // 2 + 1, 2**31), np.uint8), np.zeros(2**_COMMON_BITS)
         lengths = np.zeros(len(shelf), np.int64)
 
-        def cut(part: slice, session: Session) -> tuple[Runs, Ints, Ints]:
-            runs = _hashed(session, shelf.texts(session, part).filter(chosen[part]))
+        def cut(part: slice, rows: pa.Table, session: Session) -> tuple[Runs, Ints, Ints]:
+            runs = _hashed(session, rows["text"].combine_chunks().filter(chosen[part]))
             cells = np.sort(_cells(runs.ids, len(rare)).astype(np.uint32))
             firsts = np.flatnonzero(np.insert(cells[1:] != cells[:-1], 0, True)[: len(cells)])
             return runs, cells.take(firsts).astype(np.intp), np.diff(firsts, append=len(cells))
@@ -65,8 +65,10 @@ class Shingles:
         """The Jaccard similarity of each pair of documents."""
         documents, which = np.unique(np.concatenate([ones, others]), return_inverse=True)
         lengths = self.offsets[documents + 1] - self.offsets[documents]
-        hashes = np.memmap(self.file, np.uint64, "r").take(ranges(self.offsets[documents], lengths))
-        names = pa.array(np.asarray(hashes)).dictionary_encode().indices.to_numpy()
+        with self.file.open("rb", buffering=0) as file:  # a mapped file would count as resident
+            spans = zip(self.offsets[documents].tolist(), lengths.tolist(), strict=True)
+            hashes = b"".join([file.read(8 * length) for start, length in spans if file.seek(8 * start) >= 0])
+        names = pa.array(np.frombuffer(hashes, np.uint64)).dictionary_encode().indices.to_numpy()
         cells = distinct(paired(np.arange(len(documents)).repeat(lengths), names))
         both = Runs(cells & 2**32 - 1, cells.searchsorted(np.arange(len(documents) + 1) << 32)).take(which)
         cells = np.sort(paired(np.tile(np.arange(len(ones)), 2).repeat(both.lengths), both.ids))

@@ -6,7 +6,6 @@ A path such as `data.text` leads to the text, and each item of a list on the way
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -23,6 +22,7 @@ Keys = tuple[str, ...]
 Split = tuple[Sequence[str | None], Any, dict[str, list[Any]]]
 
 CHAT_NAMES = ("messages", "conversations", "conversation", "turns", "dialogue", "dialog", "chat")
+_IS_GAP = re.compile(rf"\s*{NO_VALUE}\s*").fullmatch
 _SAID = ("content", "value", "text")
 _SPEAKERS = {"role", "from", "speaker"}
 # How deep text is looked for unasked, and how many rows of a long list make a block.
@@ -73,18 +73,26 @@ class Records:
             yield self._split(some, list(map(self._name, paths)))
 
     def _split(self, rows: list[Record], fields: list[str]) -> Split:
-        shapes: dict[tuple[Keys, Keys], tuple[int, Record]] = {}
-        which = [
-            shapes.setdefault((tuple(row), tuple(map(_kind, row.values()))), (len(shapes), row))[0] for row in rows
-        ]
+        # A column's one type may hide each value's own, and the mark that it had for a gap.
+        short = {value for row in rows for value in row.values() if type(value) is str and len(value) < 9}
+        marks = set(filter(_IS_GAP, short))
+        kind: Any = (lambda value: value if type(value) is str and value in marks else type(value)) if marks else type
+        shapes: dict[tuple[Keys, tuple[Any, ...]], tuple[int, Record]] = {}
+        which = [shapes.setdefault((tuple(row), tuple(map(kind, row.values()))), (len(shapes), row))[0] for row in rows]
         parts = [self._take(rows, field) for field in fields]
         others = _keys(rows)
         names = dict(zip(others, distinct_names(enumerate(others), self._account.renamed), strict=True))
         numbers = {key: number for spell in (plain_name, str) for number, key in enumerate(map(spell, fields))}
 
-        def field(key: str, kind: str, left: Record) -> Field:
+        def field(key: str, kind: type | str, left: Record) -> Field:
             source = names[key] if key in left else numbers.get(key, numbers[plain_name(key)])
-            kind = MESSAGES if kind == "list" and key in fields else kind
+            kind = (
+                json.dumps(kind)
+                if isinstance(kind, str)
+                else MESSAGES
+                if kind is list and key in fields
+                else kind.__name__
+            )
             return Field(key, source, self._nesting.get(key, ()) if self._nests else (), kind)
 
         layouts = [[field(*pair, left) for pair in zip(*shape, strict=True)] for shape, (_, left) in shapes.items()]
@@ -164,16 +172,6 @@ class Records:
 
     def _where(self, number: int) -> str:
         return f"{self._account.name}, row {self._account.read + number + 1},"
-
-
-def _kind(value: Any) -> str:
-    """What a column's one type may hide: the value's own, or the mark that it has for a gap."""
-    return _mark(value) if type(value) is str and len(value) < 9 else type(value).__name__
-
-
-@lru_cache(10_000)
-def _mark(text: str) -> str:
-    return json.dumps(text) if re.fullmatch(NO_VALUE, text.strip()) else "str"
 
 
 def _keys(records: list[Record]) -> list[str]:

@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from duckdb import DuckDBPyRelation
+from duckdb import DuckDBPyRelation, OutOfMemoryException
 
 from luna_db.errors import LunaError
 from luna_db.extras import require_extra
@@ -45,8 +45,12 @@ def copy(answer: DuckDBPyRelation, kind: str, file: Path) -> int:
     for place, (name, column_type) in enumerate(zip(answer.columns, answer.types, strict=True), 1):
         exact = kind == "parquet" and column_type.id in ("hugeint", "uhugeint")  # or a sum is rounded to a float
         columns.append(f"#{place}{'::DECIMAL(38, 0)' * exact} AS {identifier(name)}")
-    target = literal(str(file.absolute()))
-    copied = answer.project(", ".join(columns)).query("answer", f"COPY answer TO {target} ({_COPY_OPTIONS[kind]})")
+    rows, statement = answer.project(", ".join(columns)), f"COPY answer TO {literal(str(file.absolute()))}"
+    try:
+        copied = rows.query("answer", f"{statement} ({_COPY_OPTIONS[kind]})")
+    except OutOfMemoryException:  # to keep their order, several threads each hold a whole group of rows; one streams
+        rows.query("answer", "SET threads = 1")
+        copied = rows.query("answer", f"{statement} ({_COPY_OPTIONS[kind]})")
     assert copied is not None
     return int(copied.fetchall()[0][0])
 

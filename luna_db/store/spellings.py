@@ -13,7 +13,7 @@ from luna_db.store.statements import literal, statement
 NUMBERS = ("decimal-point", "decimal-comma")
 DATES = ("dmy", "mdy")
 # What tables hold in place of a number or a date.
-NO_VALUE = r"(?i)|n\.?a\.?|<na>|#?n/a|nan|nat|null|none|nil|\\N|[-–—?.]+|#(div/0!|value!|ref!|name\?|num!|null!)"
+NO_VALUE = r"(?i:|n\.?a\.?|<na>|#?n/a|nan|nat|null|none|nil|\\N|[-–—?.]+|#(div/0!|value!|ref!|name\?|num!|null!))"
 _ALWAYS_CLEAR = "'%Y %m %d', '%Y %b %d', '%Y %B %d'"
 
 

@@ -305,3 +305,15 @@ def test_a_gap_that_the_user_fills_is_a_number():
         corpus.sql("UPDATE documents SET v = 0 WHERE v IS NULL", write=True)
         corpus.clean("out.jsonl")
     assert [row["v"] for row in lines("out.jsonl")] == [0, 5]
+
+
+def test_rows_that_an_update_moved_keep_their_order(with_room):
+    records = [{"text": f"text {n % 7}", "tags": ["a"]} for n in range(20)]
+    with Corpus.build("c.duckdb", shard("in.jsonl", records), holdout=0.2) as corpus:
+        corpus.sql(
+            "UPDATE documents SET tags = ['a'] WHERE doc_id % 2 = 1; ALTER TABLE documents ADD note VARCHAR", write=True
+        )
+        stored = corpus.sql("SELECT doc_id FROM documents").fetchall()
+        with_room(2_000)
+        corpus.clean("out.jsonl", duplicates=True, texts=["this text is in no document"])
+    assert stored != sorted(stored) and lines("out.jsonl") == records[:7]

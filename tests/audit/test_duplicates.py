@@ -1,7 +1,9 @@
 import random
 from itertools import combinations
+from pathlib import Path
 
 import oracle
+import pyarrow.parquet as pq
 import pytest
 
 from luna_db import Corpus, LunaError
@@ -115,3 +117,19 @@ def test_the_command_sums_up_and_a_table_shows_the_largest(luna, stories_file, s
 def test_a_threshold_is_a_similarity(stories, threshold):
     with pytest.raises(LunaError, match="--threshold cannot be"):
         stories.duplicates(threshold=threshold)
+
+
+def test_many_long_copies_are_listed_and_cleaned_within_the_least_memory(luna):
+    texts = [f"{n} " + "-" * 20_000 for n in range(2_000)] * 2
+    Corpus.from_texts(texts, path="c.duckdb", unit="whitespace", order=1, holdout=0.1).close()
+    for command in (
+        ["duplicates", "--output", "d.csv"],
+        ["clean", "c.parquet", "--duplicates", "--removed", "r.jsonl"],
+    ):
+        result = luna(command[0], "c.duckdb", *command[1:], "--memory", "200MB")
+        assert result.status == 0, result.err
+    with Path("d.csv").open() as file:
+        assert [line.split(",")[0] for line in file][1:] == [
+            str(n + step) for n in range(1, 2001) for step in (0, 2000)
+        ]
+    assert pq.read_table("c.parquet")["text"].to_pylist() == texts[:2000]
