@@ -67,8 +67,11 @@ def write_texts(
             if stage.cuts:  # a checkpoint ends a group of rows, and a vacuum would merge the groups again
                 session.run("SET max_vacuum_tasks = 0; CHECKPOINT")
     session.run(statement("build/forms"))
+    if kept:
+        session.run("INSERT INTO _luna.forms FROM memory.kept_forms")
     for rows in staged.queries if not settings.counts_only else ():
-        session.run(f"INSERT INTO _luna.forms SELECT doc_id, {FORM}.* FROM ({rows}) WHERE {FORM} IS NOT NULL")
+        forms = f"SELECT doc_id, {FORM}::STRUCT(fields VARCHAR, lines INTEGER[]) AS form FROM ({rows})"
+        session.run(f"INSERT INTO _luna.forms SELECT doc_id, form.* FROM ({forms}) WHERE form IS NOT NULL")
     write_habits(session.connection, _habits(habits, staged, accounts, metadata))
     for table in stage.tables:
         session.run(f"DROP TABLE {table}")

@@ -33,9 +33,10 @@ class Kept:
         """The documents of the attached file `old` that pass a test."""
         tables, habits = session.settings.text_tables, read_habits(session.connection, old)
         rows = " UNION ALL BY NAME ".join(f"FROM {old}.main.{table} WHERE {test}" for table in tables)
-        forms = f"SELECT doc_id, struct_pack(fields, lines) AS {FORM} FROM {forms_table(session.connection, old)}"
-        session.run(f"CREATE VIEW memory.kept_texts AS SELECT * RENAME ({habits.file_column} AS {FILE}) FROM ({rows})")
-        session.run(f"CREATE VIEW memory.kept AS FROM memory.kept_texts LEFT JOIN ({forms}) USING (doc_id)")
+        renamed = f"* RENAME ({habits.file_column} AS {FILE})"
+        session.run(f"CREATE VIEW memory.kept AS SELECT {renamed}, NULL AS {FORM} FROM ({rows})")
+        # Joined to the rows, the forms would bring every large cell through a hash table.
+        session.run(f"CREATE VIEW memory.kept_forms AS FROM {forms_table(session.connection, old)} WHERE {test}")
         defaults = session.rows(
             f"SELECT column_name, column_default FROM duckdb_columns() {_ON_TEXTS} AND column_default IS NOT NULL "
             "AND column_name NOT IN ('doc_id', 'text', ?)",

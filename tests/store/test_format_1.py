@@ -38,13 +38,13 @@ QUESTIONS = [
     "score(['the red fox', 'a zebra']).project('round(log10_probability, 9)')",
     "sample(seed=1, n=3, smoothing='kneser-ney')",
     "evaluate().project('round(bits_per_byte, 9)')",
-    "overlap(texts=['so the red fox ran'])",
+    "overlap(texts=['so the red fox ran'], **exact).project('text, longest_match, seen_share, doc_id, passage, source')",
     "sql('FROM mine')",
     "sql('FROM my_view')",
 ]
 ASK = """
 def answers(corpus, questions):
-    found = {}
+    found, exact = {}, {"exact": True} if hasattr(corpus, "clean") else {}  # the changelog's step
     for question in questions:
         try:
             found[question] = eval(f"corpus.{question}").fetchall()
@@ -108,3 +108,12 @@ def test_only_retokenize_takes_todays_rule(released, save, luna):
     assert counts() == [2, 1]
     save("c.duckdb", (released[0] / "counts.duckdb").read_bytes())
     assert "--retokenize needs the documents" in luna("upgrade", "c.duckdb", "--retokenize").error
+
+
+def test_an_old_file_is_audited_as_it_is(first_release, save):
+    save("in.csv", "id,body\n1,The red fox\n2,the RED fox!\n3,A cat\n")
+    first_release('Corpus.build("old.duckdb", "in.csv", unit="char")')
+    with Corpus.open("old.duckdb") as corpus:
+        assert corpus.overlap(texts=["red fox"]).project("documents").fetchall() == [(2,)]
+        corpus.clean("out.csv", duplicates=True)
+    assert Path("out.csv").read_text() == "text,id\nThe red fox,1\nA cat,3\n"

@@ -55,7 +55,7 @@ def test_it_samples_text_and_measures_it(corpus, story_texts):
     [(text, *_)] = corpus.sample(prompt="Once upon", greedy=True, length=4).fetchall()
     assert text.startswith("Once upon a time")
     assert math.isfinite(corpus.evaluate(texts=story_texts[30:]).project("bits_per_byte").fetchall()[0][0])
-    assert corpus.overlap(texts=story_texts[:1]).project("passage").fetchall() == [(story_texts[0],)]
+    assert corpus.overlap(texts=story_texts[:1], exact=True).project("passage").fetchall() == [(story_texts[0],)]
     assert corpus.search(story_texts[4], top=1).fetchall()[0][:2] == (5, 1)
 
 

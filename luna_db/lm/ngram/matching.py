@@ -100,7 +100,8 @@ def _fetched(
     firsts, rows = np.flatnonzero(opens), opens.cumsum() - 1
     # A row has no more cells than its context has occurrences.
     bounds = np.hstack([firsts, len(places)])
-    for some in batches(np.minimum(times[firsts], counts.width), max(counts.session.room // CELL_BYTES, 1)):
+    sizes, most = np.minimum(times[firsts], counts.width), max(counts.session.room // CELL_BYTES, 1)
+    for some in batches(sizes, most) or [slice(0, 0)]:  # an order with no seen context still has its say
         part = slice(bounds[some.start], bounds[some.stop])
         yield part, counts.rows(ids[places[firsts[some], None] + np.arange(1 - n, 0)]), rows[part] - some.start
 
