@@ -46,6 +46,7 @@ def race(rivals: dict[str, Callable[[], int | None]], rounds: int, *, warm_up: b
     timings = {name: Timing([], 0) for name in rivals}
     for lap in range(not warm_up, rounds + 1):
         for name, rival in rivals.items():
+            os.sync()  # or one rival waits for the disk to take what the other wrote
             started = time.perf_counter()
             peak = rival()
             if lap:

@@ -48,6 +48,7 @@ def write_counts(jobs: Jobs, positions: int, types: int, folder: Path, suffixes:
     slid = windows_statement(keys, blanks["text"], with_slots=bool(suffixes))
     slid = statement("build/tally", windows=slid) if tallied else slid
     windows = _Windows(keys, slid, positions, f"SELECT rowid, id FROM {blanks['text']}positions", tallied)
+    create_tables(jobs, positions)
     _count(jobs, windows, folder, [partial(suffixes.take, keys)] if suffixes else [])
 
 
@@ -73,12 +74,12 @@ def rewrite_counts(jobs: Jobs, counts: str, types: int, folder: Path) -> None:
     [(rows,)] = jobs.run("Sorting", f"CREATE TABLE memory.packed AS {packed}")
     some = "FROM memory.packed WHERE rowid >= $start AND rowid < $stop"
     firsts = f"SELECT rowid, w1 AS id FROM (SELECT rowid, {keys.unpacked(1)} FROM memory.packed)"
+    create_tables(jobs, jobs.run("Sorting", "SELECT sum(times) FROM memory.packed")[0][0])
     _count(jobs, _Windows(keys, some, rows, firsts, tallied=True), folder, [])
     jobs.run("Sorting", "DROP TABLE memory.packed")
 
 
 def _count(jobs: Jobs, windows: _Windows, folder: Path, beside: list[Callable[[], None]]) -> None:
-    create_tables(jobs)
     for sort_a_part in _parts(jobs, windows, folder):
         jobs.each("Sorting", [sort_a_part])
         measure_runs(jobs, windows.keys, beside, tallied=windows.tallied)

@@ -19,11 +19,11 @@ from luna_db.store.statements import id_columns, numbered, statement
 STRETCH_ROWS = 250_000
 
 
-def count_table(table: str, orders: range) -> str:
+def count_table(table: str, orders: range, count_type: str = "BIGINT") -> str:
     # Naming the compression saves trying every kind.
     kind = "NOT NULL USING COMPRESSION bitpacking"
     ids = numbered(f"w# INTEGER {kind}", range(1, orders.stop))
-    counts = numbered(f"{'count_#' if len(orders) > 1 else 'count'} BIGINT {kind}", orders)
+    counts = numbered(f"count_# {count_type} {kind}" if len(orders) > 1 else f"count BIGINT {kind}", orders)
     return statement("build/count_table", table=table, columns=f"{ids}, {counts}")
 
 
@@ -36,10 +36,11 @@ def _tables(settings: Settings) -> dict[str, range]:
     return tables | {f"{whole}counts_{n}": range(n, n + 1) for n in alone}
 
 
-def create_tables(jobs: Jobs) -> None:
+def create_tables(jobs: Jobs, windows: int) -> None:
+    """Narrow counts are quicker to pack. The views of a shared table widen them again."""
     statements = []
     for table, orders in _tables(jobs.settings).items():
-        statements.append(count_table(table, orders))
+        statements.append(count_table(table, orders, "INTEGER" if windows < 2**31 else "BIGINT"))
         for n in orders if len(orders) > 1 else ():
             statements.append(statement("build/count_view", n=n, ids=id_columns(n), **places(jobs.settings)))
     jobs.run("Sliding the window", "".join(statements))

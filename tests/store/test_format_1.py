@@ -38,7 +38,7 @@ QUESTIONS = [
     "score(['the red fox', 'a zebra']).project('round(log10_probability, 9)')",
     "sample(seed=1, n=3, smoothing='kneser-ney')",
     "evaluate().project('round(bits_per_byte, 9)')",
-    "overlap(texts=['so the red fox ran'], **exact).project('text, longest_match, seen_share, doc_id, passage, source')",
+    "overlap(texts=['so the red fox ran'], **exact).project('#1, #2, #3, #4, #5, source')",
     "sql('FROM mine')",
     "sql('FROM my_view')",
 ]
