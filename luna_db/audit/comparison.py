@@ -106,11 +106,19 @@ class Comparison:
                 encoded = (words := Words(self.session)).encode(strings)
                 yield Texts(some, strings, encoded, np.where(words.unspaced(encoded), _UNSPACED, 1))
 
-    def spans(self, texts: Texts) -> tuple[Ints, Ints]:
-        """Where each token starts and stops, with the texts end to end."""
+    def spelled(self, texts: Texts, places: Ints, lengths: Ints) -> list[str | None]:
+        """A run of each text, as it spells it, or None where the length is 0."""
         cutter = self.finder.vocabulary.tokenizer if self.finder else Words(self.session)
-        tokens = texts.encoded.tokens.to_numpy(False).take(texts.encoded.codes)
-        return cutter.places(texts.strings.to_pylist(), tokens.tolist())
+        strings, encoded, firsts = (
+            texts.strings.to_pylist(),
+            texts.encoded,
+            (places - np.arange(len(texts)))[lengths > 0],
+        )
+        spans = cutter.places(
+            strings, encoded.tokens.to_pylist(), encoded.codes, firsts, firsts + lengths[lengths > 0] - 1
+        )
+        found = map("".join(strings).__getitem__, map(slice, *spans))
+        return [next(found) if length else None for length in lengths.tolist()]
 
     def map(self, texts: Texts, step: str, work: Callable[[Beside], T], least: Ints) -> Iterator[T]:
         """`least` is the shortest run of each text that `work` asks about, or 0 for none. It may rise meanwhile."""

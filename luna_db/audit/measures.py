@@ -75,14 +75,11 @@ def measured(comparison: Comparison, texts: Texts, seen: Seen, order: int) -> pa
         better = texts.owners[places[best]]
         longest[better], holder[better], place[better] = lengths[best], firsts[best], places[best]
         np.minimum(seen.lengths, longest + 1, out=least)
-    (starts, stops), whole = comparison.spans(texts), "".join(texts.strings.to_pylist())
-    spans = zip((place - np.arange(len(texts))).tolist(), longest.tolist(), strict=True)
-    passages = [whole[starts[first] : stops[first + length - 1]] if length else None for first, length in spans]
     columns = [
         longest,
         pa.array(seen.seen_share(order * texts.scale), from_pandas=True),
         pa.array(comparison.shelf.doc_ids[holder], mask=longest == 0),
-        pa.array(passages, pa.string()),
+        pa.array(comparison.spelled(texts, place, longest), pa.string()),
         pa.array(seen.covered_share(), from_pandas=True),
         documents,
     ]

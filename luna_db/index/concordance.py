@@ -42,10 +42,11 @@ def lines(finder: Finder, hits: Hits, length: int, width: int, *, by_letters: bo
             firsts = running_totals(widths.of_each(texts))[rows] + here.offsets
             starts, stops = widths.places(whole, firsts, firsts + length)
         else:
-            ids = finder.stream.ids.stretches(documents.starts[some] + 1, documents.tokens[some])
-            starts, stops = finder.vocabulary.tokenizer.places(texts, finder.vocabulary.tokens(ids))
-            firsts = running_totals(documents.tokens[some])[rows] + here.offsets
-            starts, stops = starts[firsts], stops[firsts + length - 1]
+            needed = np.append(documents.tokens[some[:-1]], here.offsets[-1] + length)
+            ids = finder.stream.ids.stretches(documents.starts[some] + 1, needed)
+            firsts, present = running_totals(documents.tokens[some])[rows] + here.offsets, np.bincount(ids) > 0
+            types, codes = finder.vocabulary.tokens(np.flatnonzero(present)), (present.cumsum() - 1).take(ids)
+            starts, stops = finder.vocabulary.tokenizer.places(texts, types, codes, firsts, firsts + length - 1)
         cuts = [np.maximum(starts - width, edges[rows]), starts, stops, np.minimum(stops + width, edges[rows + 1])]
         spans = (map(slice, cuts[part].tolist(), cuts[part + 1].tolist()) for part in range(3))
         yield [documents.doc_ids[here.documents].tolist(), *(list(map(whole.__getitem__, span)) for span in spans)]

@@ -48,10 +48,12 @@ class PatternTokenizer:
 
         return encoding.by_pattern(self._session, texts)
 
-    def places(self, texts: list[str], tokens: Sequence[str]) -> tuple[Ints, Ints]:
+    def places(
+        self, texts: list[str], types: Sequence[str], codes: Ints, firsts: Ints, lasts: Ints
+    ) -> tuple[Ints, Ints]:
         widths = Widths.of(self._session.settings, by_letters=False)
-        sizes = np.ones(len(tokens), np.int64) if self._rule.in_bytes else widths.of_each(tokens)
-        return widths.of_tokens(texts, sizes)
+        sizes = np.ones(len(types), np.int64) if self._rule.in_bytes else widths.of_each(types)
+        return widths.of_runs(texts, sizes.take(codes), firsts, lasts)
 
     def join(self, tokens: Sequence[str], prompt: str = "", prompt_tokens: Sequence[str] = ()) -> str:
         if self._rule.in_bytes:

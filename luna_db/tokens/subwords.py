@@ -82,12 +82,14 @@ class SubwordTokenizer:
         tokens = pa.array(map(model.id_to_token, coded.dictionary.to_pylist()), pa.string())
         return Encoded(tokens, coded.indices.to_numpy(), np.cumsum(lengths))
 
-    def places(self, texts: list[str], tokens: Sequence[str]) -> tuple[Ints, Ints]:
+    def places(
+        self, texts: list[str], types: Sequence[str], codes: Ints, firsts: Ints, lasts: Ints
+    ) -> tuple[Ints, Ints]:
         before = offsets_of(texts)
         found = self._rule.model.encode_batch(self._plain(texts), add_special_tokens=False)
         spans = [np.array(one.offsets, np.int64).reshape(-1, 2) + at for one, at in zip(found, before, strict=False)]
         starts, stops = np.concatenate([np.zeros((0, 2), np.int64), *spans]).T
-        return starts, stops
+        return starts[firsts], stops[lasts]
 
     def join(self, tokens: Sequence[str], prompt: str = "", prompt_tokens: Sequence[str] = ()) -> str:
         opening, whole = (self._decoded([*prompt_tokens, *rest]) for rest in ((), tokens))

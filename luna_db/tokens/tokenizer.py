@@ -21,8 +21,14 @@ class Tokenizer(Protocol):
     def encode(self, texts: Any) -> Encoded:
         """The tokens of an Arrow array of normalised texts."""
 
-    def places(self, texts: list[str], tokens: Sequence[str]) -> tuple[Ints, Ints]:
-        """Where each token starts and stops, given those of some normalised texts. Both are laid end to end."""
+    def places(
+        self, texts: list[str], types: Sequence[str], codes: Ints, firsts: Ints, lasts: Ints
+    ) -> tuple[Ints, Ints]:
+        """Where some runs of tokens start and stop in normalised texts, whose tokens are `types[codes]`.
+
+        The texts are laid end to end, as are their tokens. Each run is given by its first token and its last,
+        and the codes may stop after the last run.
+        """
 
     def join(self, tokens: Sequence[str], prompt: str = "", prompt_tokens: Sequence[str] = ()) -> str:
         """The prompt as it was typed, then the tokens as text that reads naturally."""

@@ -45,13 +45,17 @@ class Widths:
     def of_each(self, texts: Sequence[str]) -> Ints:
         return np.diff(running_totals(self._of("".join(texts)).astype(np.int64))[offsets_of(texts)])
 
-    def of_tokens(self, texts: list[str], sizes: Ints) -> tuple[Ints, Ints]:
-        """Where each token starts and stops, given the widths of all that the texts have."""
-        return self.places("".join(texts), running_totals(sizes)[:-1], sizes.cumsum())
+    def of_runs(self, texts: list[str], sizes: Ints, firsts: Ints, lasts: Ints) -> tuple[Ints, Ints]:
+        """`Tokenizer.places`, given the width of every token."""
+        reached = running_totals(sizes)
+        return self.places("".join(texts), reached[firsts], reached[lasts + 1])
 
     def places(self, text: str, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
         """The characters that hold each stretch, which is given by running totals."""
-        widths = self._of(text)
+        # A long document is measured only about as far as its last stretch.
+        furthest = int(stops.max(initial=0))
+        if (widths := self._of(text[: 2 * furthest + 100]))[:-1].sum() < furthest:
+            widths = self._of(text)
         reached = widths.cumsum(dtype=np.int64)
         starts, stops = reached.searchsorted(starts, "right"), reached.searchsorted(stops) + 1
         for number in np.flatnonzero(widths.take(stops, mode="clip") == 0).tolist() if not text.isascii() else ():

@@ -36,9 +36,11 @@ class Words:
     def encode(self, texts: pa.Array) -> Encoded:
         return encoding.by_pattern(self._session, texts, _encode)
 
-    def places(self, texts: list[str], tokens: Sequence[str]) -> tuple[Ints, Ints]:
+    def places(
+        self, texts: list[str], types: Sequence[str], codes: Ints, firsts: Ints, lasts: Ints
+    ) -> tuple[Ints, Ints]:
         widths = Widths(_width, clings=lambda letter: category(letter)[0] == "M")
-        return widths.of_tokens(texts, widths.of_each(tokens))
+        return widths.of_runs(texts, widths.of_each(types).take(codes), firsts, lasts)
 
     def unspaced(self, encoded: Encoded) -> Ints:
         """Whether each text is mostly in a script without spaces."""

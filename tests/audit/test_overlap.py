@@ -4,6 +4,7 @@ import string
 import textwrap
 from pathlib import Path
 
+import numpy as np
 import oracle
 import pyarrow as pa
 import pytest
@@ -100,7 +101,9 @@ def words_of(texts):
     words = Words(word_session(Corpus.from_texts(["a"], unit="byte")._opened.database))
     encoded = words.encode(pa.array(texts))
     tokens = encoded.tokens.take(encoded.codes).to_pylist()
-    spelled = ["".join(texts)[start:stop] for start, stop in zip(*words.places(texts, tokens), strict=True)]
+    each = np.arange(len(tokens))
+    places = words.places(texts, encoded.tokens.to_pylist(), encoded.codes, each, each)
+    spelled = ["".join(texts)[start:stop] for start, stop in zip(*places, strict=True)]
     return [tokens[start:stop] for start, stop in zip(encoded.offsets, encoded.offsets[1:], strict=False)], spelled
 
 
