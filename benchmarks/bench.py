@@ -14,6 +14,7 @@ class Bench:
     heldout: Path
     korean: Path
     gsm8k: Path
+    learning: Path
     folder: Path
     rounds: int
 

@@ -1,8 +1,9 @@
 """Time luna-db beside its peers, and say which targets hold.
 
-python benchmarks/run.py TRAIN.txt HELDOUT.txt KOREAN.txt GSM8K.jsonl [--only PART]
+python benchmarks/run.py TRAIN.txt HELDOUT.txt KOREAN.txt GSM8K.jsonl LEARNING [--only PART]
 
-Each text file has a document on each line. The peers: KenLM's programs on PATH, and
+Each text file has a document on each line. The folder LEARNING has tinystories.txt, and ptb/ptb.train.txt.xz with
+its test file. The peers: KenLM's programs on PATH, and
 `pip install kenlm markovify rensa scikit-learn tokengrams`. The part `spark` runs only when it is named.
 """
 
@@ -17,6 +18,7 @@ import building
 import index
 import lookups
 import model
+import neural
 import scale
 import survey
 from bench import Bench
@@ -36,6 +38,12 @@ PARTS = {
     "commands": lookups.commands,
     "audit": audit.audit,
     "planted": audit.planted,
+    "arpa": neural.arpa,
+    "treebank": neural.treebank,
+    "quickly": neural.quickly,
+    "stories": neural.stories,
+    "other-text": neural.other_text,
+    "generating": neural.generating,
     "features": survey.features,
     "shapes": survey.shapes,
     "scale": scale.gigabyte,
@@ -46,7 +54,7 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("train", "heldout", "korean", "gsm8k"):
+    for name in ("train", "heldout", "korean", "gsm8k", "learning"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", choices=PARTS, action="append")
@@ -60,6 +68,7 @@ def main() -> None:
             options.heldout,
             options.korean,
             options.gsm8k,
+            options.learning,
             options.folder or Path(scratch),
             options.rounds,
         )

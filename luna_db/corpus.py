@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, Ty
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api import asking, auditing, modelling, picturing, reporting, statistics
+from luna_db.api import asking, auditing, hints, modelling, picturing, reporting, statistics, training
 from luna_db.api.arguments import PathLike, reader
 from luna_db.api.open_file import Answered, OpenFile
 from luna_db.errors import LunaError, require_text
@@ -19,6 +19,7 @@ from luna_db.store.conditions import doomed
 from luna_db.store.database import Database
 from luna_db.store.engine import Resources
 from luna_db.store.failures import explained
+from luna_db.store.models import taught_by
 from luna_db.store.workspace import user_path
 from luna_db.tokens.subwords import rule_for
 
@@ -70,6 +71,9 @@ class Corpus:
     evaluate = _asks(modelling.evaluate)
     sparsity = _asks(modelling.sparsity)
     export = _asks(modelling.export)
+
+    train = _asks(training.train)
+    models = _asks(training.models)
 
     plot = _asks(picturing.plot)
     report = _asks(reporting.report)
@@ -187,7 +191,14 @@ class Corpus:
 
     @overload
     def remove(
-        self, where: str, *, include_holdout: bool = ..., dry_run: Literal[False] = ..., progress: Progress | None = ...
+        self,
+        where: str,
+        *,
+        include_holdout: bool = ...,
+        drop_models: bool = ...,
+        keep_models: bool = ...,
+        dry_run: Literal[False] = ...,
+        progress: Progress | None = ...,
     ) -> Receipt: ...
 
     @overload
@@ -195,20 +206,33 @@ class Corpus:
 
     @explained()
     def remove(
-        self, where: str, *, include_holdout: bool = True, dry_run: bool = False, progress: Progress | None = None
+        self,
+        where: str,
+        *,
+        include_holdout: bool = True,
+        drop_models: bool = False,
+        keep_models: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
     ) -> Receipt | DuckDBPyRelation:
         """Remove the documents that meet a SQL condition, and count the corpus again. A dry run gives them instead."""
         from luna_db.build import files
 
+        if drop_models and keep_models:
+            raise LunaError("--drop-models and --keep-models are opposites. Give one of them.")
         if dry_run:
             database = self._opened.database
             database.settings.require_documents("remove")
-            going = database.relation(doomed(database, database.text_order, require_text(where)))
-            going = going.filter("true" if include_holdout else "NOT _luna_held").order("doc_id")
-            return going.project(f"* EXCLUDE (_luna_held){', _luna_held AS held_out' * bool(self.settings.holdout)}")
-        work = files.Work(self._opened.resources, progress)
+            chosen = doomed(database, database.text_order, require_text(where))
+            going = database.relation(chosen).filter("true" if include_holdout else "NOT _luna_held").order("doc_id")
+            going = going.project(f"* EXCLUDE (_luna_held){', _luna_held AS held_out' * bool(self.settings.holdout)}")
+            return self._opened.advised(going, hints.remove, taught_by(database, f"({chosen})"))
         self.receipt = files.remove(
-            self._opened.for_replacing(), require_text(where), work, include_holdout=include_holdout
+            self._opened.for_replacing(),
+            require_text(where),
+            files.Work(self._opened.resources, progress),
+            include_holdout=include_holdout,
+            keep_models=bool(keep_models) if keep_models or drop_models else None,
         )
         return self.receipt
 

@@ -9,7 +9,7 @@ END, NO_VALUE = "⟨end⟩", "⟨none⟩"
 NUMERIC = re.compile(r"u?(tiny|small|big|huge)int|u?integer|float|double|decimal")
 # Only amounts get commas. Any other column may hold years, codes or ids.
 _AMOUNT = re.compile(
-    r"(\w+_)?(count|total|tokens|types|documents|ngrams|singletons|unknown|held_out|per_million|perplexity|possible|"
+    r"(\w+_)?(count|total|tokens|types|documents|ngrams|singletons|unknown|held_out|parameters|per_million|perplexity|possible|"
     r"log_likelihood)(_\w+)?|(count|count_star|sum)\(.*"
 )
 _JOINERS = "\u200c\u200d"

@@ -160,3 +160,13 @@ def with_room(monkeypatch):
             patch.setattr(Session, "room", property(lambda _: room))
 
     return limit
+
+
+@pytest.fixture(scope="session")
+def torch():
+    if not os.environ.get("LUNA_REQUIRE_ALL"):
+        pytest.importorskip("transformers", reason="the extra neural is not installed")
+        pytest.importorskip("torch", reason="the extra neural is not installed")
+    import torch
+
+    return torch

@@ -1,9 +1,13 @@
-"""The five smoothers, straight from their definitions, with dictionaries. None is a boundary."""
+"""The five smoothers, straight from their definitions, with dictionaries, and the laws of any model.
+
+None is a boundary.
+"""
 
 import math
 from collections import Counter, defaultdict
 
 import oracle
+import pytest
 
 SMOOTHERS = ["none", "add-k", "witten-bell", "stupid-backoff", "kneser-ney"]
 
@@ -60,3 +64,34 @@ def discounts(t):
         if all(1e-12 < estimate <= k for k, estimate in enumerate(estimates, 1)):
             return [0, *estimates]
     return [0, 0.5, 1, 1.5]
+
+
+def check_laws(corpus, model, texts, *, prompt="", samples=2000):
+    """What holds of every model: its rows sum to 1, stepping gives what a batch does, and samples follow the rows."""
+
+    def row(context):
+        rows = corpus.next(context, top=0, at_start=True, model=model).fetchall()
+        return {token: probability for token, _, probability in rows}
+
+    together = corpus.score(texts, as_document=True, explain=True, model=model).project("token, probability").fetchall()
+    for text in texts:
+        words = text.split()
+        for place, (token, probability) in zip(range(len(words) + 1), together, strict=False):
+            found = row(" ".join(words[:place]))
+            assert sum(found.values()) == pytest.approx(1, abs=1e-5)
+            assert found.get(token, found.get("⟨unknown⟩", 0)) == pytest.approx(probability, rel=1e-3, abs=1e-12)
+        together = together[len(words) + 1 :]
+    assert not together
+
+    # Two tokens, so that the second is drawn at a state that was stepped to.
+    expected = {}
+    for first, chance in _known(row(prompt)).items():
+        for second, then in _known(row(f"{prompt} {first}")).items() if first else [(None, 1)]:
+            expected[" ".join(filter(None, [prompt, first, second]))] = chance * then
+    drawn = corpus.sample(prompt=prompt, at_start=True, length=2, n=samples, seed=1, model=model).fetchall()
+    assert oracle.chi_square_is_plausible(Counter(text for text, *_ in drawn), expected)
+
+
+def _known(row):
+    total = sum(row.values()) - row.pop("⟨unknown⟩", 0)
+    return {token: probability / total for token, probability in row.items()}

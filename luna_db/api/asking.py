@@ -11,14 +11,14 @@ from duckdb import DuckDBPyRelation
 from luna_db.api import hints
 from luna_db.api import phrases as exact
 from luna_db.api.arguments import PathLike, limit, listed
+from luna_db.api.choosing import Choice, Model, one_of, smoother_of
 from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError, require_count, require_text
 from luna_db.index import concordance
 from luna_db.index.finder import pattern_length
 from luna_db.ingest.options import Reading, is_frame, read_options
 from luna_db.lm import rows
-from luna_db.lm.model import LanguageModel
-from luna_db.lm.ngram.model import ngram_model, raw_rows
+from luna_db.lm.ngram.model import raw_rows
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.statements import identifier
 from luna_db.tokens.vocabulary import Tokens, Vocabulary
@@ -84,20 +84,25 @@ def next_row(
     *,
     top: int = 20,
     order: int | None = None,
-    smoothing: str = "none",
+    smoothing: str | None = None,
     k: float = 1.0,
     at_start: bool = False,
-    model: LanguageModel | None = None,
+    model: Model | None = None,
+    tune: Any = None,
 ) -> DuckDBPyRelation:
     """`token, count, probability` for what follows a context. A NULL token is a document's end."""
     require_count("--top", top, 0)
-    counts = opened.counts
-    tokens = _context(model.vocabulary if model else counts.vocabulary, context, order, at_start)
-    if model is None and smoothing == "none":
-        model = raw_rows(counts, len(tokens) + 1)
-    model = model or ngram_model(counts, smoothing, order or min(len(tokens) + 1, counts.settings.order), k)
-    answer = counts.session.table(rows.COLUMNS, *rows.next_row(model, tokens, top))
-    return opened.advised(answer, hints.next_row, context, tokens, at_start=at_start)
+    counts, named = opened.counts, one_of(model, smoothing, "none")
+    with Choice(opened, k, tune) as choice:
+        if smoother := smoother_of(named):  # its order is the context's
+            tokens = _context(counts.vocabulary, context, order, at_start)
+            raw, order = smoother == "none" and tune is None, order or min(len(tokens) + 1, counts.settings.order)
+            chosen = raw_rows(counts, len(tokens) + 1) if raw else choice.one(named, order)
+        else:
+            chosen = choice.one(named, order, any_order=True)
+            tokens = _context(chosen.vocabulary, context, order, at_start)
+        answer = counts.session.table(rows.COLUMNS, *rows.next_row(chosen, tokens, top))
+        return choice.advised(opened.advised(answer, hints.next_row, context, tokens, at_start=at_start))
 
 
 def seen_ending(opened: OpenFile, context: str, *, order: int | None = None) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -13,14 +12,12 @@ from duckdb import DuckDBPyRelation
 
 from luna_db.api import hints
 from luna_db.api.arguments import PathLike, limit, reader
-from luna_db.api.open_file import HasFile, OpenFile
+from luna_db.api.choosing import Choice, Model
+from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError, require_count, require_text
 from luna_db.ingest.options import Reading, ReadOptions, listed_inputs, read_options
-from luna_db.lm.model import LanguageModel
-from luna_db.lm.ngram.model import ngram_model
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.conditions import select
-from luna_db.store.database import Database
 from luna_db.store.workspace import user_path
 
 if TYPE_CHECKING:
@@ -89,7 +86,7 @@ def clean(
     threshold: float | None = None,
     where: str | None = None,
     max_perplexity: float | None = None,
-    model: PathLike | HasFile | LanguageModel | None = None,
+    model: Model | None = None,
     removed: PathLike | None = None,
     force: bool = False,
     progress: Progress | None = None,
@@ -107,15 +104,19 @@ def clean(
         raise LunaError("--threshold is for --duplicates. Add that, or leave it out.")
     if (max_perplexity is None) != (model is None):
         raise LunaError(
-            "--max-perplexity and --model go together: a limit, and another database to score with, "
+            "--max-perplexity and --model go together: a limit, and a model to score with, such as another database, "
             "since this one has memorised its own documents."
         )
     if max_perplexity is not None and not (isinstance(max_perplexity, int | float) and 1 <= max_perplexity < math.inf):
         raise LunaError(f"--max-perplexity cannot be {max_perplexity!r}. Give a number of 1 or more, such as 500.")
     threshold = _threshold(THRESHOLD if threshold is None else threshold)
     path, *others = _outputs(opened, [out, *[removed] * (removed is not None)], against, force=force)
-    with ExitStack() as stack:
-        scorer = None if model is None else _model(opened, model, stack)
+    with Choice(opened, progress=progress) as choice:
+        scorer = None if model is None else choice.one(model, None)
+        if choice.memorised:
+            raise LunaError(
+                "--model is this corpus, which has memorised its own documents. Give a model of other text."
+            )
         cleaning = Cleaning(database, path, progress, *others)
         if where is not None:
             cleaning.keep_where(select(database, database.text_order, require_text(where), cleaning.rows))
@@ -126,7 +127,9 @@ def clean(
     if duplicates:
         cleaning.drop_duplicates(threshold)
     cleaning.write()
-    cleaning.receipt.hints += hints.clean(cleaning.receipt, joined=len(options.text_columns) > 1 and not apart)
+    cleaning.receipt.hints += hints.clean(
+        cleaning.receipt, list(choice.trained), joined=len(options.text_columns) > 1 and not apart
+    )
     return cleaning.receipt
 
 
@@ -179,17 +182,3 @@ def _outputs(opened: OpenFile, named: list[Any], against: Any, *, force: bool) -
         if path.exists() and not force:  # an output that is an argument is easily taken for an input
             raise LunaError(f"{path} already exists. Replace it with --force, or choose another name.")
     return paths
-
-
-def _model(opened: OpenFile, model: PathLike | HasFile | LanguageModel, stack: ExitStack) -> LanguageModel:
-    if isinstance(model, HasFile):
-        other = model._opened
-    elif hasattr(model, "log_probs"):
-        return model  # type: ignore[return-value]
-    elif (path := user_path(model)).is_file():
-        other = stack.enter_context(closing(OpenFile(Database.open(path, opened.resources), opened.resources)))
-    else:
-        raise LunaError(f"--model {model} is not a file. Give another luna database, built from text that you trust.")
-    if other is opened or (other.path and opened.path and other.path.samefile(opened.path)):
-        raise LunaError("--model is this corpus, which has memorised its own documents. Give a database of other text.")
-    return ngram_model(other.counts, "kneser-ney", None)

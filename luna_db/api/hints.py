@@ -13,6 +13,7 @@ from luna_db.api.phrases import count_phrases, seen_ending
 from luna_db.display import plural, visible
 from luna_db.lm import scoring
 from luna_db.lm.model import LanguageModel
+from luna_db.lm.ngram import unbounded
 from luna_db.tokens.vocabulary import Tokens
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ def score(got: Answered, model: LanguageModel, texts: list[str], *, as_documents
         return
     rows = got.answer.project("*").fetchall()
     with_unknown = [row[1:4] for row in set(rows) if row[3]]
-    advice = " A build with --unit char can tell them apart." if got.opened.settings.rule.spaced else ""
+    advice = " A build with --unit char can tell them apart." if model.vocabulary.session.settings.rule.spaced else ""
     if any(alike > 1 and figures[0] > -inf for figures, alike in Counter(with_unknown).items()):
         yield f"texts that differ only in unknown tokens score the same, so the comparison says nothing.{advice}"
     elif len(rows) > 1 and with_unknown:
@@ -120,10 +121,27 @@ def score(got: Answered, model: LanguageModel, texts: list[str], *, as_documents
             yield f'"{visible(text)}" has probability 0, because "{visible(ngram)}" never occurs.'
 
 
-def evaluate(got: Answered) -> Iterator[str]:
-    settings = got.opened.settings
-    if free := ["spacing"] * settings.rule.spaced + ["letter case"] * settings.lowercase:
-        yield f"this model does not predict {' or '.join(free)}, which bits_per_byte therefore leaves out."
+def evaluate(got: Answered, models: list[LanguageModel]) -> Iterator[str]:
+    unpaid: dict[str, dict[str, None]] = {}
+    for model in models:
+        settings = model.vocabulary.session.settings
+        free = ["spacing"] * settings.rule.spaced + ["letter case"] * settings.lowercase
+        unpaid.setdefault(" or ".join(free), {})[model.name] = None
+    for what, names in unpaid.items():
+        if what:
+            who = "this model does" if len(models) == 1 else "these models do"
+            who = who if len(unpaid) == 1 else f"{', '.join(names)} {'does' if len(names) == 1 else 'do'}"
+            yield f"{who} not predict {what}, which bits_per_byte therefore leaves out."
+    rows = got.answer.project("tokens, unknown, perplexity, model").fetchall()
+    if len({row[:2] for row in rows}) > 1:
+        yield "these models know different tokens, so compare their bits_per_byte, and not their perplexity."
+    if any(row[2:] == (inf, unbounded.NAME) for row in rows):
+        yield f"{unbounded.NAME} gives some tokens probability 0. Mix it: --model kneser-ney+{unbounded.NAME}"
+
+
+def remove(_: Answered, taught: list[str]) -> Iterator[str]:
+    if taught:
+        yield f"{', '.join(taught)} learnt from these, so remove will need --drop-models or --keep-models."
 
 
 def export(got: Answered) -> Iterator[str]:
@@ -156,7 +174,9 @@ def duplicates(_: Answered, members: int, redundant: int, documents: int, top: i
     )
 
 
-def clean(receipt: Cleaned, *, joined: bool) -> Iterator[str]:
+def clean(receipt: Cleaned, trained: list[str], *, joined: bool) -> Iterator[str]:
+    for name in trained:
+        yield f"{name} learnt from this corpus, so whatever is common here, spam too, seems likely to it."
     if joined:
         yield "the columns were joined, so a short question on its own is no leak. To check each, add --apart."
     if not receipt.kept:

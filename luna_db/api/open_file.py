@@ -14,6 +14,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 from luna_db.api.arguments import PathLike, listed, reader
 from luna_db.errors import LunaError, require_text
 from luna_db.ingest.options import ReadOptions
+from luna_db.lm.model import LanguageModel
 from luna_db.lm.ngram.counts import Counts
 from luna_db.settings import Settings
 from luna_db.store.conditions import select
@@ -54,6 +55,8 @@ class OpenFile:
         self.advice: WeakKeyDictionary[DuckDBPyRelation, Callable[[Answered], Iterable[str]]] = WeakKeyDictionary()
         # What became of each input of the last method that read some.
         self.accounts: list[Account] = []
+        # Models that were slow to load, the latest last.
+        self.loaded_models: dict[object, LanguageModel] = {}
         self._open = source if isinstance(source, Database) else None
         self._counts: Counts | None = None
         # Connections to files that have since been replaced. Each lasts while a relation still reads it.
@@ -84,6 +87,7 @@ class OpenFile:
         """DuckDB lets a process write to a path only if nothing else in it reads there."""
         database, self._counts = self.database, None
         self.advice.clear()
+        self.loaded_models.clear()
         self._close_superseded()
         return database
 
@@ -105,6 +109,7 @@ class OpenFile:
             self._superseded.add(self._open.connection)
         self._open = self._counts = None
         self.advice.clear()
+        self.loaded_models.clear()
 
     def _close_superseded(self) -> None:
         while self._superseded:

@@ -10,18 +10,20 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from luna_db.api import asking, modelling
 from luna_db.api.arguments import PathLike, listed
+from luna_db.api.choosing import Model, one_of, several
 from luna_db.api.open_file import OpenFile
 from luna_db.display import NUMERIC
 from luna_db.errors import LunaError, require_choice, require_count
 from luna_db.extras import require_extra
 from luna_db.ingest.options import Reading, read_options
+from luna_db.store import models as stored
 from luna_db.store.statements import statement
 from luna_db.store.workspace import replacing, user_path
 
 if TYPE_CHECKING:
     from luna_db.charts.canvas import Canvas, Picture
 
-_MOST_ROWS, _MOST_PHRASES = 100, 8
+_MOST_ROWS, _MOST_LINES = 100, 8
 
 
 def require_plotting() -> None:
@@ -42,10 +44,11 @@ def plot(
     at_start: bool = False,
     order: int | Iterable[int] | None = None,
     smoothing: str | Iterable[str] | None = None,
+    model: Model | Iterable[Model] | None = None,
     against: Any = None,
     **reading: Unpack[Reading],
 ) -> Picture:
-    """A matplotlib figure: heatmap, next, zipf, sparsity, trend or evaluate. `out` saves it as PNG or SVG."""
+    """A matplotlib figure: heatmap, next, zipf, sparsity, trend, evaluate or learning. `out` saves it as PNG or SVG."""
     require_choice("the kind of picture", kind, KINDS)
     read_options(reading)
     options = {
@@ -58,6 +61,7 @@ def plot(
         "at_start": at_start or None,
         "order": None if order is None else list(order) if isinstance(order, Iterable) else [order],
         "smoothing": None if smoothing is None else listed(smoothing),
+        "model": several(model) or None,
         "against": against,
     }
     given = {name: value for name, value in options.items() if value is not None}
@@ -111,16 +115,17 @@ def _draw_next(
     top: int = 15,
     order: list[int] | None = None,
     smoothing: list[str] | None = None,
+    model: list[Model] | None = None,
     at_start: bool = False,
 ) -> Picture:
     from luna_db.charts import tables
 
-    if any(len(values or ()) > 1 for values in (texts, order, smoothing)):
-        raise LunaError("next draws one row. Give one context, in quotes, and at most one --order and --smoothing.")
-    [context], [name], n = texts or [""], smoothing or ["none"], order[0] if order else None
-    if name == "stupid-backoff":
+    if any(len(values or ()) > 1 for values in (texts, order, smoothing, model)):
+        raise LunaError("next draws one row. Give one context, in quotes, and at most one --order and model.")
+    [context], n = texts or [""], order[0] if order else None
+    if (named := one_of(model[0] if model else None, smoothing[0] if smoothing else None, "none")) == "stupid-backoff":
         raise LunaError("stupid-backoff's scores do not add up to 1, so they have no scale. Choose another.")
-    row = asking.next_row(opened, context, top=top, order=n, smoothing=name, at_start=at_start).fetchall()
+    row = asking.next_row(opened, context, top=top, order=n, model=named, at_start=at_start).fetchall()
     if not row:
         raise LunaError(f'"{context}" never occurs, so it has no row. Shorten it, or add --smoothing kneser-ney.')
     return tables.next_row(canvas, "⟨start⟩" * at_start + context, row)
@@ -153,8 +158,8 @@ def _draw_trend(
 ) -> Picture:
     from luna_db.charts import curves
 
-    if not texts or by is None or len(texts) > _MOST_PHRASES:
-        raise LunaError(f"trend needs from 1 to {_MOST_PHRASES} phrases and a column, as in: freedom liberty --by year")
+    if not texts or by is None or len(texts) > _MOST_LINES:
+        raise LunaError(f"trend needs from 1 to {_MOST_LINES} phrases and a column, as in: freedom liberty --by year")
     counted = asking.count(opened, texts, by=by, where=where, substring=substring, ignore_case=ignore_case)
     opened.database.text_order.require_order(asking.column_named(opened, by))
     kind = counted.types[1].id
@@ -173,19 +178,34 @@ def _draw_evaluate(
     against: Any = None,
     order: list[int] | None = None,
     smoothing: list[str] | None = None,
+    model: list[Model] | None = None,
     **reading: Unpack[Reading],
 ) -> Picture:
-    from luna_db.charts import curves
+    from luna_db.charts import models
 
-    names = smoothing or ["kneser-ney", *([] if opened.settings.pruned else ["witten-bell", "add-k"])]
     if against is None and not opened.settings.holdout:
         raise LunaError("there is no text to measure on. Give --against INPUT, or build with --holdout.")
-    measured = modelling.evaluate(opened, against, order=order or opened.settings.orders, smoothing=names, **reading)
-    rows = measured.project("smoothing, ngram_order, bits_per_byte").fetchall()
+    if model is None:
+        smoothing = smoothing or ["kneser-ney", *([] if opened.settings.pruned else ["witten-bell", "add-k"])]
+        order = order or list(opened.settings.orders)
+    measured = modelling.evaluate(opened, against, order=order, smoothing=smoothing, model=model, **reading)
+    rows = measured.project("model, ngram_order, bits_per_byte").fetchall()
     for name, n, bits in rows:
         if bits is None or math.isinf(bits):
-            raise LunaError(f"{name} gives no finite bits per byte at order {n}. Leave it out of --smoothing.")
-    return curves.evaluation(canvas, rows)
+            option = f" at order {n}. Leave it out of --smoothing" if name in (smoothing or ()) else ". Leave it out"
+            raise LunaError(f"{name} gives no finite bits per byte{option}.")
+    return models.comparison(canvas, rows) if model else models.by_order(canvas, rows)
+
+
+def _draw_learning(opened: OpenFile, canvas: Canvas, model: list[Model] | None = None) -> Picture:
+    from luna_db.charts import models
+
+    names = list(map(str, model or stored.names(opened.database)))
+    if not 0 < len(names) <= _MOST_LINES:
+        raise LunaError(
+            f"learning draws from 1 to {_MOST_LINES} models. Make one with luna train, or choose with --model."
+        )
+    return models.learning(canvas, {name: stored.checks_of(opened.database, name) for name in names})
 
 
 # A kind of picture takes the options that its function does.
@@ -196,6 +216,7 @@ KINDS: dict[str, Callable[..., Picture]] = {
     "sparsity": _draw_sparsity,
     "trend": _draw_trend,
     "evaluate": _draw_evaluate,
+    "learning": _draw_learning,
 }
 
 

@@ -6,13 +6,15 @@ would be simpler, but would leave the text of removed documents in its free bloc
 
 import re
 
+from luna_db.store import models
 from luna_db.store.engine import CATALOG
 from luna_db.store.format import read_habits, write_habits, write_settings
 from luna_db.store.session import Session
 from luna_db.store.statements import identifier, literal, statement
 
 _OUR_NAMES = re.compile(
-    r"labels|cells|settings|habits|forms|sources|published|edges|orders|positions|spans|suffixes|types|long_counts|(counts|repeats)_\d+"
+    r"labels|cells|settings|habits|forms|sources|published|edges|orders|positions|spans|suffixes|types|long_counts|"
+    r"(counts|repeats)_\d+|" + "|".join(models.TABLES)
 )
 
 
@@ -23,7 +25,7 @@ def _is_ours(session: Session, schema: str, name: str) -> bool:
 
 
 def carry_definitions(session: Session, old: str) -> set[str]:
-    """Returns the names of the user's views and macros."""
+    """Returns the names that the user has taken."""
     session.run(f"COPY FROM DATABASE {old} TO {CATALOG} (SCHEMA)")
     theirs = _drop_published(session, old)
     views = "SELECT view_name FROM duckdb_views() WHERE database_name = ? AND schema_name = '_luna'"
@@ -37,7 +39,7 @@ def carry_definitions(session: Session, old: str) -> set[str]:
 
 
 def carry_whole(session: Session, old: str) -> set[str]:
-    """Copy the tables too, and write today's settings. Returns the names of the user's views and macros."""
+    """Copy the tables too, and write today's settings. Returns the names that the user has taken."""
     session.run(f"COPY FROM DATABASE {old} TO {CATALOG}")
     session.run("DROP VIEW _luna.labels; DROP VIEW _luna.cells; DROP TABLE _luna.published")
     session.run("DROP TABLE _luna.settings; DROP TABLE IF EXISTS _luna.habits")
@@ -48,7 +50,7 @@ def carry_whole(session: Session, old: str) -> set[str]:
 
 
 def _drop_published(session: Session, old: str) -> set[str]:
-    theirs = set()
+    theirs = {name.lower() for schema, name in _tables(session, old) if schema == "main"}
     for kind, name, ours in session.rows(statement("build/definitions", catalog=old), [old]):
         if ours:
             session.run(f"DROP {kind} {CATALOG}.main.{identifier(name)}")

@@ -22,7 +22,7 @@ from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.reader import Reader
 from luna_db.rule import Rule
 from luna_db.settings import Settings
-from luna_db.store import engine
+from luna_db.store import engine, models
 from luna_db.store.conditions import doomed
 from luna_db.store.database import Database
 from luna_db.store.engine import CATALOG, Resources
@@ -89,7 +89,8 @@ def add(path: Path, reader: Reader, work: Work, *, allow_duplicates: bool) -> Re
         return draft.finish(settings, reader, "true", allow_duplicates=allow_duplicates)
 
 
-def remove(path: Path, where: str, work: Work, *, include_holdout: bool) -> Receipt:
+def remove(path: Path, where: str, work: Work, *, include_holdout: bool, keep_models: bool | None) -> Receipt:
+    """`keep_models` settles what becomes of those that learnt from the documents."""
     with _Draft.of(path, work) as draft:
         settings = draft.hold_for_deriving("remove")
         with closing(draft.connection.cursor().execute(f"USE {OLD}")) as connection:
@@ -98,9 +99,19 @@ def remove(path: Path, where: str, work: Work, *, include_holdout: bool) -> Rece
                 f"CREATE TABLE memory.doomed AS SELECT doc_id, _luna_held FROM ({doomed(old, TextOrder(old), where)})"
             )
             [(counted, held_out)] = old.rows("SELECT countif(NOT _luna_held), countif(_luna_held) FROM memory.doomed")
+            taught = models.taught_by(old, "memory.doomed")
+        if taught and keep_models is None:
+            raise LunaError(
+                f"{', '.join(taught)} learnt from those documents, and weights can remember text, so nothing was "
+                "removed. Add --drop-models to delete what learnt from them, or --keep-models to keep it."
+            )
+        draft.dropped_models = [] if keep_models else taught
         going = f"SELECT doc_id FROM memory.doomed{'' if include_holdout else ' WHERE NOT _luna_held'}"
         receipt = draft.finish(settings, None, f"doc_id NOT IN ({going})")
         receipt.removed = (counted or 0) + (held_out or 0) * include_holdout
+        if taught:
+            fate = "kept, and may still recite" if keep_models else "deleted, having learnt from"
+            receipt.hints.append(f"{', '.join(taught)}: {fate} the removed documents.")
         if held_out:
             fate = "were removed too" if include_holdout else "stay, because of --no-include-holdout"
             receipt.hints.append(f"the held-out documents that match ({held_out:,}) {fate}.")
@@ -118,16 +129,36 @@ def upgrade(path: Path, work: Work, *, index: bool | None, retokenize: bool) -> 
         return draft.copy(settings) if settings.counts_only else draft.finish(settings, None, "true")
 
 
+@contextmanager
+def amending(path: Path, work: Work, without: list[str]) -> Iterator[tuple[Session, Path]]:
+    """A twin of the file, `without` some models, which takes its place if all goes well; and a scratch folder.
+
+    It is made first, so that a long training does not end at a full disk.
+    """
+    with _Draft.of(path, work) as draft:
+        settings, draft.dropped_models = draft.hold_for_deriving("train"), without
+        if (
+            without or format_version(draft.connection, OLD) == 1
+        ):  # a copy would keep deleted weights in its free blocks
+            session, _ = draft.derive(settings, None, "true")
+        else:
+            session = draft.duplicate(settings)
+        yield session, draft.folder
+        finishing.close(session)
+        draft.swap_in(draft.file)
+
+
 class _Draft:
     """A new file in the making, under the lock of the path that it will take."""
 
     def __init__(self, path: Path, folder: Path, connection: DuckDBPyConnection, work: Work) -> None:
         self.connection = connection
         self._path = path
-        self._folder, self._file = folder, folder / "draft.duckdb"
+        self.folder, self.file = folder, folder / "draft.duckdb"
         self._work = work
         self._started = time.perf_counter()
         self._old_state: object = None
+        self.dropped_models: list[str] = []
 
     @classmethod
     @contextmanager
@@ -188,44 +219,63 @@ class _Draft:
             self.hold_old()
         if self._state() != before:
             raise LunaError(f"another program wrote {self._path} meanwhile, so it was left alone. Try again.")
-        if before is not None and engine.LOCKS_BLOCK_RENAMING:
-            self.connection.execute(f"DETACH {OLD}")
+
+    def derive(
+        self, settings: Settings, reader: Reader | None, keep: str | None, *, allow_duplicates: bool = False
+    ) -> tuple[Session, Receipt]:
+        """`keep` is a test that chooses the old documents to hand on."""
+        session = self._begin(settings)
+        kept = Kept.of(session, OLD, keep) if keep else None
+        with Jobs(session, self._work.progress) as jobs, flushing(self.file):
+            receipt = derive(session, jobs, self.folder, reader, kept, allow_duplicates=allow_duplicates)
+            if kept:
+                jobs.each("Copying your own tables", [lambda worker: carry_contents(worker, OLD)])
+                if stale := models.carry(session, OLD, but=self.dropped_models):
+                    receipt.hints.append(f"{', '.join(stale)}: now stale. To learn from today's text, train again.")
+            jobs.run("Saving", f"CHECKPOINT {CATALOG}")
+        return session, receipt
 
     def finish(
         self, settings: Settings, reader: Reader | None, keep: str | None = None, *, allow_duplicates: bool = False
     ) -> Receipt:
-        """`keep` is a test that chooses the old documents to hand on."""
-        session = self._begin(settings)
-        kept = Kept.of(session, OLD, keep) if keep else None
-        with Jobs(session, self._work.progress) as jobs, flushing(self._file):
-            receipt = derive(session, jobs, self._folder, reader, kept, allow_duplicates=allow_duplicates)
-            if kept:
-                jobs.each("Copying your own tables", [lambda worker: carry_contents(worker, OLD)])
-            jobs.run("Saving", f"CHECKPOINT {CATALOG}")
+        session, receipt = self.derive(settings, reader, keep, allow_duplicates=allow_duplicates)
         finishing.close(session)
-        return self.install(self._file, receipt)
+        return self.install(self.file, receipt)
+
+    def duplicate(self, settings: Settings) -> Session:
+        shutil.copyfile(self._path, self.file)
+        self._check_old_untouched()
+        with self.file.open("rb+") as written:
+            os.fsync(written.fileno())
+        engine.attach(self.connection, self.file, write=True)
+        return Session(self.connection.execute(f"USE {CATALOG}"), settings)
 
     def copy(self, settings: Settings) -> Receipt:
         """With no text to derive from, the tables stay as they are."""
         session = self._begin(settings)
         receipt = finishing.receipt(session, [], finishing.finish(session, carry_whole(session, OLD)))
         finishing.close(session)
-        return self.install(self._file, receipt)
+        return self.install(self.file, receipt)
 
     def _begin(self, settings: Settings) -> Session:
-        engine.create(self.connection, self._file)
+        engine.create(self.connection, self.file)
         return Session(self.connection, settings)
 
     def install(self, file: Path, receipt: Receipt) -> Receipt:
         """Put a finished file in place, from anywhere."""
-        if file.parent != self._folder:
-            file = Path(shutil.move(file, self._folder))
+        if file.parent != self.folder:
+            file = Path(shutil.move(file, self.folder))
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
-        self._check_old_untouched()
         receipt.path, receipt.size = self._path, file.stat().st_size
+        self.swap_in(file)
+        receipt.seconds = time.perf_counter() - self._started
+        return receipt
+
+    def swap_in(self, file: Path) -> None:
+        self._check_old_untouched()
+        if self._old_state is not None and engine.LOCKS_BLOCK_RENAMING:
+            self.connection.execute(f"DETACH {OLD}")
         # A log that outlived its database would stop the new one from opening.
         log_of(self._path).unlink(missing_ok=True)
         swap(file, self._path)
-        receipt.seconds = time.perf_counter() - self._started
-        return receipt

@@ -13,7 +13,7 @@ _ALIASES = {1: "unigrams", 2: "bigrams", 3: "trigrams"}
 
 def views(settings: Settings) -> Iterator[tuple[str, str]]:
     """Each public view's name and statement."""
-    for name in ("tokens", "vocabulary", "document_terms"):
+    for name in ("tokens", "vocabulary", "document_terms", "models"):
         yield name, statement(f"views/{name}")
     for n in settings.orders:
         places = range(1, n + 1)
@@ -38,9 +38,10 @@ def views(settings: Settings) -> Iterator[tuple[str, str]]:
 
 
 def publish(session: Session, theirs: set[str]) -> None:
-    """`theirs` names the views and macros that the user has redefined, which are left as they are."""
+    """`theirs` has the names that the user has taken, whose objects are left as they are."""
     settings = session.settings
     session.run("BEGIN")
+    session.run(statement("build/models"))
     session.run(statement("views/labels"))
     session.run(statement("views/cells", every_order=_every_order(settings)))
     comments = {}

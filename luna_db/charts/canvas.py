@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.cells import cell_len, set_cell_size
 
@@ -17,6 +18,7 @@ from luna_db.display import END, visible
 INK, FAINT = "#1f2430", "#c9ced8"
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"]
+MARKERS = "osD^v<>p"
 _STYLE = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -101,3 +103,7 @@ class Canvas:
 
     def title(self, figure: Figure, text: str) -> None:
         figure.suptitle(text, x=0.012, ha="left", fontsize=12)
+
+
+def legend(figure: Picture, axes: Axes, columns: int) -> None:
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns, columnspacing=1)

@@ -7,17 +7,15 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
-from luna_db.charts.canvas import COLOURS, INK, Canvas, Picture
+from luna_db.charts.canvas import COLOURS, INK, MARKERS, Canvas, Picture, legend
 from luna_db.display import NO_VALUE
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _BACKING = {"facecolor": "white", "linewidth": 0, "pad": 1}
-_MARKERS = "osD^v<>p"
 # With more groups than this, numbers and dates are drawn as lines.
 _FEW_GROUPS = 6
 
@@ -61,22 +59,8 @@ def sparsity(canvas: Canvas, rows: Sequence[tuple[int, float | None, float | Non
         lower.yaxis.set_major_formatter(PercentFormatter(1))
         upper.grid()
         lower.grid()
-        _legend(figure, lower, 2)
+        legend(figure, lower, 2)
         canvas.title(figure, "Sparsity by order")
-    return figure
-
-
-def evaluation(canvas: Canvas, rows: Sequence[tuple[str, int, float]]) -> Picture:
-    """A row for each smoother and order, with its bits per byte."""
-    with canvas.picture([], 3.8) as figure:
-        axes = figure.subplots()
-        for place, name in enumerate(dict.fromkeys(row[0] for row in rows)):
-            orders, bits = zip(*sorted(row[1:] for row in rows if row[0] == name), strict=True)
-            axes.plot(orders, bits, marker=_MARKERS[place], color=COLOURS[place], label=name)
-        axes.set(xlabel="order", ylabel="bits per byte", xticks=sorted({row[1] for row in rows}))
-        axes.grid()
-        _legend(figure, axes, 3)
-        canvas.title(figure, "Bits per byte: lower is better")
     return figure
 
 
@@ -96,7 +80,7 @@ def trend(canvas: Canvas, column: str, rates: dict[str, dict[Any, float]], most:
         for place, rate in enumerate(rates.values()):
             values = [rate[group] for group in groups]
             if as_lines:
-                marker = _MARKERS[place] if len(groups) <= 100 else None
+                marker = MARKERS[place] if len(groups) <= 100 else None
                 axes.plot(groups, values, marker=marker, markersize=3, linewidth=1.3, color=COLOURS[place])
             else:
                 thickness = 0.8 / len(rates)
@@ -128,10 +112,6 @@ def _has_a_place(value: object) -> bool:
     if isinstance(value, bool):
         return False
     return isinstance(value, datetime.date) or (isinstance(value, int | float | Decimal) and math.isfinite(value))
-
-
-def _legend(figure: Picture, axes: Axes, columns: int) -> None:
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns, columnspacing=1)
 
 
 def _powers(axis: Axis) -> None:

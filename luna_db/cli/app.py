@@ -24,6 +24,7 @@ COMMANDS = {
     "Use it as a language model": {
         "sample": "generate",
         **dict.fromkeys(["sparsity", "score", "evaluate", "export"], "measure"),
+        **dict.fromkeys(["train", "models"], "train"),
     },
     "Look at it": dict.fromkeys(["plot", "report"], "draw"),
 }

@@ -6,6 +6,7 @@ from typing import Annotated, Unpack
 
 from typer import Argument, Option
 
+from luna_db.api.choosing import smoother_of
 from luna_db.cli import concordance, table
 from luna_db.cli import options as shared
 from luna_db.cli.receipt import show_inputs
@@ -67,21 +68,26 @@ def next_(
     context: Annotated[str, Argument(metavar="CONTEXT", help="The text before. Empty for the unigram row.")] = "",
     top: shared.Top = 20,
     order: Annotated[int | None, Option(help="Use only the last ORDER - 1 tokens of the context.")] = None,
-    smoothing: shared.Smoothing = "none",
+    smoothing: shared.Smoothing = None,
     k: shared.AddK = 1.0,
+    model: shared.Model = None,
+    tune: shared.Tune = None,
     at_start: shared.AtStart = False,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
 ) -> None:
-    """Show what follows a context: one row of the table.
+    """Show what follows a context: one row of the table, or of another model.
 
     Example: luna next stories.duckdb "Once upon"
     """
-    with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
-        row = corpus.next(context, top=top, order=order, smoothing=smoothing, k=k, at_start=at_start)
-        out.show(row, shared.END | {"count": f"<{corpus.settings.min_count}"})
+    with shared.asking(db, format, output, [model, tune], memory=memory, threads=threads) as (corpus, out):
+        row = corpus.next(
+            context, top=top, order=order, smoothing=smoothing, k=k, at_start=at_start, model=model, tune=tune
+        )
+        shown = row if smoother_of(model or "none") else out.without_empty(row, "count")
+        out.show(row, shared.END | {"count": f"<{corpus.settings.min_count}" * corpus.settings.pruned}, shown=shown)
 
 
 def top(

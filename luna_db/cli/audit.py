@@ -100,7 +100,7 @@ def clean(
     where: Annotated[str | None, Option(metavar="SQL", help="Keep only the documents that meet a condition.")] = None,
     max_perplexity: Annotated[float | None, Option(help="Drop the documents that --model finds less likely.")] = None,
     model: Annotated[
-        str | None, Option(metavar="DB", help="Another database, whose Kneser-Ney model scores them.")
+        str | None, Option(help="What scores them: another database, an ARPA file, hf:NAME or a trained model.")
     ] = None,
     removed: Annotated[
         Path | None, Option(metavar="FILE", help="Write the dropped documents here, with a reason.")

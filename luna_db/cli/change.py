@@ -108,6 +108,8 @@ def remove(
     include_holdout: Annotated[
         bool, Option(help="Whether held-out documents that meet it go too. They do by default.")
     ] = True,
+    drop_models: Annotated[bool, Option("--drop-models", help="Delete the models that learnt from them.")] = False,
+    keep_models: Annotated[bool, Option("--keep-models", help="Keep those models, which may recite them.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the documents that would go, and change nothing.")] = False,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
@@ -120,13 +122,16 @@ def remove(
     """
     if dry_run:
         with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
-            going = out.show(out.abridged(corpus.remove(where, include_holdout=include_holdout, dry_run=True), "text"))
+            answer = corpus.remove(where, include_holdout=include_holdout, dry_run=True)
+            going = out.show(answer, shown=out.abridged(answer, "text"))
         say(f"Would remove {plural(going, 'document')}. Nothing was changed.")
         return
     if format or output:
         raise LunaError("--format and --output are for the list that --dry-run gives. Add that, or leave them out.")
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
-        receipt = corpus.remove(where, include_holdout=include_holdout, progress=report)
+        receipt = corpus.remove(
+            where, include_holdout=include_holdout, drop_models=drop_models, keep_models=keep_models, progress=report
+        )
     show_receipt(f"Updated {db}", receipt)
 
 

@@ -34,6 +34,9 @@ def plot(
     at_start: shared.AtStart = False,
     order: Annotated[list[int] | None, Option(help="next, evaluate: as in that command. May repeat.")] = None,
     smoothing: shared.Smoothings = None,
+    model: Annotated[
+        list[str] | None, Option(help="next, evaluate: as in that command. learning: a trained model. May repeat.")
+    ] = None,
     against: Annotated[
         list[str] | None, Option(metavar="INPUT", help="sparsity, evaluate: text to measure on. Default: the holdout.")
     ] = None,
@@ -60,6 +63,7 @@ def plot(
             at_start=at_start,
             order=order or None,
             smoothing=smoothing or None,
+            model=model,
             against=against or None,
             **reading,
         )

@@ -22,18 +22,20 @@ def sample(
     temperature: Annotated[float, Option(help="Below 1 sharpens each row, and above 1 flattens it.")] = 1.0,
     top_k: Annotated[int | None, Option(help="Draw from only this many likeliest tokens.")] = None,
     top_p: Annotated[float | None, Option(help="Draw from the fewest likeliest tokens that hold this share.")] = None,
-    smoothing: shared.Smoothing = "none",
+    smoothing: shared.Smoothing = None,
     k: shared.AddK = 1.0,
+    model: shared.Model = None,
+    tune: shared.Tune = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
 ) -> None:
-    """Generate text from the tables.
+    """Generate text from the raw counts, or from another model.
 
     Example: luna sample stories.duckdb --prompt "Once upon" --seed 7
     """
-    with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
+    with shared.asking(db, format, output, [model, tune], memory=memory, threads=threads) as (corpus, out):
         texts = corpus.sample(
             prompt=prompt,
             at_start=at_start,
@@ -47,5 +49,7 @@ def sample(
             top_p=top_p,
             smoothing=smoothing,
             k=k,
+            model=model,
+            tune=tune,
         )
         out.show(texts)

@@ -1,4 +1,4 @@
-"""Commands that treat the counts as a language model, and measure it."""
+"""Commands that measure a language model."""
 
 from pathlib import Path
 from typing import Annotated, Unpack
@@ -45,8 +45,10 @@ def score(
         list[str] | None, Option(metavar="INPUT", help="Score each document of a file or folder. May repeat.")
     ] = None,
     order: shared.ModelOrder = None,
-    smoothing: shared.Smoothing = "kneser-ney",
+    smoothing: shared.Smoothing = None,
     k: shared.AddK = 1.0,
+    model: shared.Model = None,
+    tune: shared.Tune = None,
     as_document: Annotated[bool, Option("--as-document", help="Score a document's start and end too.")] = False,
     explain: Annotated[bool, Option("--explain", help="Give a row for each token.")] = False,
     format: shared.Formats = None,
@@ -55,11 +57,14 @@ def score(
     threads: shared.Threads = None,
     **reading: Unpack[Reading],
 ) -> None:
-    """Say which sentence is likelier.
+    """Say which sentence is likelier, with Kneser-Ney by default.
 
     Example: luna score stories.duckdb "The cat sat." "Sat cat the."
     """
-    with shared.asking(db, format, output, file or (), memory=memory, threads=threads) as (corpus, out):
+    with shared.asking(db, format, output, [*(file or ()), model, tune], memory=memory, threads=threads) as (
+        corpus,
+        out,
+    ):
         with progress() as report:
             answer = corpus.score(
                 texts or None,
@@ -67,6 +72,8 @@ def score(
                 order=order,
                 smoothing=smoothing,
                 k=k,
+                model=model,
+                tune=tune,
                 as_document=as_document,
                 explain=explain,
                 progress=report,
@@ -74,7 +81,10 @@ def score(
             )
         show_inputs(corpus.accounts)
         # In a printed explanation the tokens spell the text, and there is no room to repeat it.
-        out.show(answer, shared.END, shown=answer.drop("text") if explain and out.kind == "table" else None)
+        shown = answer
+        if explain and out.kind == "table":
+            shown = out.without_empty(answer.drop("text"), "ngram", "count", "context_count", "backoff")
+        out.show(answer, shared.END, shown=shown)
 
 
 @shared.reads_text
@@ -86,6 +96,8 @@ def evaluate(
     order: Annotated[list[int] | None, Option(help="May repeat. Default: the stored order.")] = None,
     smoothing: shared.Smoothings = None,
     k: shared.AddK = 1.0,
+    model: shared.Models = None,
+    tune: shared.Tune = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
     memory: shared.Memory = None,
@@ -96,18 +108,25 @@ def evaluate(
 
     Example: luna evaluate stories.duckdb other.txt --order 2 --order 3
     """
-    with shared.asking(db, format, output, inputs or (), memory=memory, threads=threads) as (corpus, out):
+    with shared.asking(db, format, output, [*(inputs or ()), *(model or ()), tune], memory=memory, threads=threads) as (
+        corpus,
+        out,
+    ):
         with progress() as report:
             answer = corpus.evaluate(
                 inputs or None,
                 order=order or None,
-                smoothing=smoothing or "kneser-ney",
+                smoothing=smoothing or None,
                 k=k,
+                model=model or None,
+                tune=tune,
                 progress=report,
                 **reading,
             )
         show_inputs(corpus.accounts)
-        out.show(answer)
+        # A smoother's name is in two columns, and a printed table needs one.
+        printed = answer.project("model, * EXCLUDE (model, smoothing)")
+        out.show(answer, shown=printed if out.kind == "table" else None)
 
 
 def export(

@@ -33,8 +33,15 @@ Top = Annotated[int, Option(help="How many rows; 0 for all.")]
 AtStart = Annotated[bool, Option("--at-start", help="Take the text to begin a document.")]
 ModelOrder = Annotated[int | None, Option(help="Tokens of context, plus one. Default: the stored order.")]
 _SMOOTHERS = f"{', '.join(SMOOTHERS)}."
-Smoothing = Annotated[str, Option(help=_SMOOTHERS, autocompletion=one_of(SMOOTHERS))]
+Smoothing = Annotated[str | None, Option(help=_SMOOTHERS, autocompletion=one_of(SMOOTHERS))]
 Smoothings = Annotated[list[str] | None, Option(help=f"{_SMOOTHERS} May repeat.", autocompletion=one_of(SMOOTHERS))]
+_MODELS = (
+    "A smoother, infinigram, a trained model, another database, an ARPA file, hf:NAME or its folder, "
+    "or a mixture such as 0.3*kneser-ney+0.7*lstm."
+)
+Model = Annotated[str | None, Option(help=_MODELS)]
+Models = Annotated[list[str] | None, Option(help=f"{_MODELS} May repeat.")]
+Tune = Annotated[str | None, Option(metavar="INPUT", help="Fit a mixture's weights on this text.")]
 AddK = Annotated[float, Option("--k", help="What add-k adds to every count.")]
 
 Where = Annotated[

@@ -92,6 +92,14 @@ class Output:
         )
         return answer.project(f"* REPLACE ({', '.join(cut)})") if self.kind == "table" else answer
 
+    def without_empty(self, answer: DuckDBPyRelation, *columns: str) -> DuckDBPyRelation:
+        """In a table, leave out those of some columns in which a model has nothing to show."""
+        if self.kind != "table":
+            return answer
+        [(rows, *filled)] = answer.aggregate(", ".join(f"count({name})" for name in ("*", *columns))).fetchall()
+        empty = [name for name, values in zip(columns, filled, strict=True) if rows and not values]
+        return answer.drop(*empty) if empty else answer
+
     def _write(
         self, out: TextIO, answer: DuckDBPyRelation, nulls: dict[str, str], layout: Layout, scratch: Path | None
     ) -> int:

@@ -10,6 +10,9 @@ from luna_db.cli.terminal import say
 from luna_db.display import plural
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from luna_db.api.training import Trained
     from luna_db.audit.clean import Cleaned
     from luna_db.build.receipt import Receipt
     from luna_db.ingest.documents import Account
@@ -50,6 +53,18 @@ def show_cleaned(receipt: Cleaned) -> None:
         say(f"  {reason:<10} {number:>{len(f'{receipt.documents:,}')},} removed")
     if receipt.removed_path:
         say(f"Wrote {receipt.removed_path}: {plural(receipt.documents - receipt.kept, 'document')}, with reasons")
+    for hint in receipt.hints:
+        say(f"hint: {hint}")
+
+
+def show_trained(database: Path, receipt: Trained) -> None:
+    recipe, best, last = receipt.recipe, receipt.best, receipt.checks[-1]
+    done = "Interrupted, and stored the best" if receipt.interrupted else "Trained"
+    say(f"{done} {receipt.name} in {database}: {last.epochs:.1f} epochs in {last.seconds:.0f} s, on {receipt.device}")
+    sizes = f"width {recipe.width}, {plural(recipe.layers, 'layer')}, context {recipe.context}"
+    say(f"  parameters {receipt.parameters:,} ({recipe.kind}, {sizes})")
+    say(f"  perplexity {best.perplexity:,.1f} on the documents set aside, at its best, after {best.epochs:.1f} epochs")
+    say(f"  Use it with: --model {receipt.name}")
     for hint in receipt.hints:
         say(f"hint: {hint}")
 

@@ -1,4 +1,4 @@
-"""Lay out rows for a reader: aligned by display width, with bars beside counts."""
+"""Lay out rows for a reader: aligned by display width, with bars beside counts, or else probabilities."""
 
 import math
 import re
@@ -48,7 +48,8 @@ def lines(
         column.width = max(widest, cell_len(column.name))
         name_part = min(max(map(cell_len, column.name.split("_"))) + ("_" in column.name), _NARROWEST)
         column.least = min(max(name_part, widest if column.numeric else min(widest, _NARROWEST), 2), column.width)
-    counted = names.index("count") if "count" in names and columns[names.index("count")].numeric else None
+    amounts = (names.index(name) for name in ("count", "probability") if name in names)
+    counted = next((place for place in amounts if columns[place].numeric), None)
     largest = 0.0 if counted is None else max(_finite(row[counted]) for row in first)
     bar_width = _BAR_WIDTH if largest > 0 else 0
     if width:

@@ -1,10 +1,13 @@
 """Speak on stderr."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from luna_db.display import inert
+
+_LOG_SECONDS = 15
 
 
 def say(line: str) -> None:
@@ -13,10 +16,18 @@ def say(line: str) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, float, float | None], None] | None]:
-    """A callback that draws a progress line, if stderr is a terminal."""
+def progress(*, logged: bool = False) -> Iterator[Callable[[str, float, float | None], None] | None]:
+    """A callback that draws a progress line on a terminal. Elsewhere, a job that is `logged` prints one at times."""
     if not sys.stderr.isatty():
-        yield None
+        last = time.monotonic()
+
+        def log(step: str, *_: float | None) -> None:
+            nonlocal last
+            if time.monotonic() > last + _LOG_SECONDS:
+                say(step)
+                last = time.monotonic()
+
+        yield log if logged else None
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 from duckdb import DuckDBPyRelation
 
 from luna_db.arrays import Floats, Ints
-from luna_db.lm.model import Counted
 from luna_db.lm.scoring import is_normalised, perplexity
 from luna_db.lm.streaming import Feed, Slice
 from luna_db.settings import UNKNOWN
@@ -23,37 +22,45 @@ _COLUMNS = {
     "unknown": "BIGINT",
     "perplexity": "DOUBLE",
     "bits_per_byte": "DOUBLE",
+    "model": "VARCHAR",
 }
 
 
-def evaluate(session: Session, feed: Feed, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
-    models, vocabulary = feed.models, feed.models[0].vocabulary
-    spell = vocabulary.tokenizer.spell
+def evaluate(session: Session, feed: Feed, tables: Iterable[pa.Table], smoothers: list[str | None]) -> DuckDBPyRelation:
+    """A row for each model. The text is read once, and cut once for each vocabulary."""
+    vocabularies = list(dict.fromkeys(model.vocabulary for model in feed.models))
 
-    def measure(part: Slice) -> tuple[Floats, Ints, Floats]:
-        batch, tokens = part.batch, part.encoded.tokens
-        log10 = np.array([batch.sums(model.log_probs(batch)).sum() for model in models])
-        size = pc.sum(pc.binary_length(part.texts)).as_py() + len(part.texts)
-        unknown = np.flatnonzero(part.ids == UNKNOWN)
-        times = np.bincount(part.encoded.codes, minlength=len(tokens))[unknown]
-        spelled = _symbols(spell(tokens.take(unknown)), times)
-        return log10, np.array([batch.tokens.sum(), times.sum(), size]), spelled
+    def measure(first: Slice) -> list[Floats]:
+        parts = [
+            first,
+            *(Slice.of(first.texts, one.tokenizer, one.column, as_documents=True) for one in vocabularies[1:]),
+        ]
+        batches = {one: part.batch for one, part in zip(vocabularies, parts, strict=True)}
+        log10 = [(batch := batches[model.vocabulary]).sums(model.log_probs(batch)).sum() for model in feed.models]
+        size = pc.sum(pc.binary_length(first.texts)).as_py() + len(first.texts)
+        return [np.array([size, *log10]), *map(_tally, vocabularies, parts)]
 
-    parts = [figures for _, figures in feed.map(measure, tables)]
-    log10s, (tokens, unknown, size), spelled = (np.sum(column, axis=0) for column in zip(*parts, strict=True))
-    spelling_bits = spelled @ _symbol_bits(vocabulary) if unknown else 0.0
-    rows = [
-        (
-            model.name,
-            model.order if isinstance(model, Counted) else None,
-            int(tokens),
-            int(unknown),
-            perplexity(model, log10, tokens).tolist(),
-            float((spelling_bits - log10 * np.log2(10)) / size) if is_normalised(model) else None,
-        )
-        for model, log10 in zip(models, log10s, strict=True)
-    ]
+    measured = [figures for _, figures in feed.map(measure, tables)]
+    (size, *log10s), *tallies = (np.sum(column, axis=0) for column in zip(*measured, strict=True))
+    costs = {
+        vocabulary: (int(tally[0]), int(tally[1]), tally[2:] @ _symbol_bits(vocabulary) if tally[1] else 0.0)
+        for vocabulary, tally in zip(vocabularies, tallies, strict=True)
+    }
+    rows = []
+    for model, smoother, log10 in zip(feed.models, smoothers, log10s, strict=True):
+        tokens, unknown, spelling_bits = costs[model.vocabulary]
+        bits = float((spelling_bits - log10 * np.log2(10)) / size) if is_normalised(model) else None
+        surprise = perplexity(model, log10, tokens).tolist()
+        rows.append((smoother, getattr(model, "order", None), tokens, unknown, surprise, bits, model.name))
     return session.table(_COLUMNS, *zip(*rows, strict=True))
+
+
+def _tally(vocabulary: Vocabulary, part: Slice) -> Floats:
+    """The tokens, the unknown ones, and then the symbols that spell those."""
+    tokens, unknown = part.encoded.tokens, np.flatnonzero(part.ids == UNKNOWN)
+    times = np.bincount(part.encoded.codes, minlength=len(tokens))[unknown]
+    spelled = _symbols(vocabulary.tokenizer.spell(tokens.take(unknown)), times)
+    return np.hstack([part.batch.tokens.sum(), times.sum(), spelled])
 
 
 def _symbols(tokens: pa.Array, times: Ints | None = None) -> Floats:

@@ -1,7 +1,7 @@
 """The seam between a language model and what is asked of it. A model needs only `LanguageModel`."""
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -84,27 +84,45 @@ class Walk:
 
 @dataclass(frozen=True)
 class Pace:
-    """How a long input is fed to a model: in slices of what size, and how many go alone before they may overlap."""
+    """How a model likes to be fed. It says so with a method `pace`, if the defaults do not suit it."""
 
+    # A long input comes in slices of this size, and so many go alone before they may overlap. None is all.
     slice_bytes: int = 2_500_000
     alone: int | None = None
+    # If its states seldom recur: how many texts to grow side by side, through its method `distributions`.
+    lanes: int | None = None
+
+    @classmethod
+    def of_all(cls, paces: Iterable["Pace"]) -> "Pace":
+        sizes, alone, lanes = zip(*map(astuple, paces), strict=True)
+        return cls(min(sizes), None if None in alone else max(alone), min(filter(None, lanes), default=None))
+
+
+def pace_of(model: LanguageModel) -> Pace:
+    return getattr(model, "pace", Pace)()
+
+
+def distributions(model: LanguageModel, states: Sequence[Any]) -> Iterator[Row]:
+    """The rows at some states that have taken as many steps from one start."""
+    together: Callable[[Sequence[Any]], Iterator[Row]] | None = getattr(model, "distributions", None)
+    return together(states) if together else map(model.distribution, states)
 
 
 @runtime_checkable
 class Counted(Protocol):
-    """A model that rests on counts of n-grams. It can show them, and has quicker ways to the same answers."""
-
-    @property
-    def order(self) -> int: ...
+    """A model that rests on n-grams, and can show which it used."""
 
     @property
     def normalised(self) -> bool:
         """Whether its scores are probabilities."""
 
-    def pace(self) -> Pace: ...
-
     def reasons(self, texts: Batch) -> tuple[Ints, Ints, Ints, Floats]:
         """For each id: the length of the n-gram that was used, its count, its context's, and the weight passed down."""
+
+
+@runtime_checkable
+class Drawing(Protocol):
+    """A model with quicker ways to the same samples."""
 
     def wheel(self, state: Any) -> Wheel | None:
         """What draws from `distribution`, if that is quicker than building it."""

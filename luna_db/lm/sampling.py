@@ -10,7 +10,7 @@ from luna_db.arrays import Ints
 from luna_db.errors import require_count
 from luna_db.lm import walk
 from luna_db.lm.draw import Shaping, Wheel, ranked, wheel
-from luna_db.lm.model import Counted, LanguageModel, Walk
+from luna_db.lm.model import Drawing, LanguageModel, Row, Walk, pace_of
 from luna_db.settings import UNKNOWN
 from luna_db.tokens.tokenizer import Tokenizer
 
@@ -57,25 +57,29 @@ def _period(tokenizer: Tokenizer, tokens: list[str]) -> str:
 
 def _walks(model: LanguageModel, request: Request, start: Hashable) -> Iterable[Walk]:
     shaping, texts, length = request.shaping, request.n, request.length
-    quicker = model if shaping.plain and isinstance(model, Counted) else None
-
-    def weights_at(state: Hashable) -> tuple[Ints, Ints]:
-        row = model.distribution(state)
-        known = slice(len(row.ids) - (row.ids[-1] == UNKNOWN))
-        return row.ids[known], row.weights[known]
+    quicker = model if shaping.plain and isinstance(model, Drawing) else None
 
     def likeliest_at(state: Hashable) -> int:
-        ids, weights = weights_at(state)
+        ids, weights = _known(model.distribution(state))
         return int(ids[ranked(ids, weights, 1)[0]])
 
     def wheel_at(state: Hashable) -> tuple[Wheel, int]:
         if quicker and (spin := quicker.wheel(state)):
             return spin, 0
-        ids, weights = shaping.apply(*weights_at(state))
+        ids, weights = shaping.apply(*_known(model.distribution(state)))
         return wheel(ids, weights), len(ids)
 
     if request.greedy:
         return [walk.greedily(model, likeliest_at, start, length)] * texts
     seed = secrets.randbits(64) if request.seed is None else request.seed
+    if lanes := pace_of(model).lanes:
+        return walk.side_by_side(
+            model, lambda row: wheel(*shaping.apply(*_known(row))), start, texts, length, seed, lanes
+        )
     together = quicker.walks(start, texts, length, seed) if quicker else None
     return together or walk.one_by_one(model, wheel_at, start, texts, length, seed)
+
+
+def _known(row: Row) -> tuple[Ints, Ints]:
+    known = slice(len(row.ids) - (row.ids[-1] == UNKNOWN))
+    return row.ids[known], row.weights[known]

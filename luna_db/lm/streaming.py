@@ -12,12 +12,12 @@ from duckdb import DuckDBPyRelation
 from luna_db.arrays import Ints, Runs
 from luna_db.ingest.documents import normalised, numbered, slices, strings
 from luna_db.ingest.stage import ANSWER, Stage
-from luna_db.lm.model import Batch, Counted, LanguageModel, Pace
+from luna_db.lm.model import Batch, LanguageModel, Pace, pace_of
 from luna_db.lm.scoring import SCORE_COLUMNS, scores
 from luna_db.store.jobs import Jobs, Progress
 from luna_db.store.session import Session
 from luna_db.tokens.encoding import Encoded
-from luna_db.tokens.tokenizer import tokenizer_of
+from luna_db.tokens.tokenizer import Tokenizer, tokenizer_of
 from luna_db.tokens.vocabulary import ids_among
 
 T = TypeVar("T")
@@ -31,10 +31,21 @@ class Slice:
     ids: Ints
     batch: Batch
 
+    @classmethod
+    def of(cls, texts: pa.Array, tokenizer: Tokenizer, types: pa.Array, *, as_documents: bool) -> "Slice":
+        encoded = tokenizer.encode(texts)
+        ids = ids_among(types, encoded.tokens)
+        return cls(
+            texts,
+            encoded,
+            ids,
+            Batch.of_texts(Runs(ids.take(encoded.codes), encoded.offsets), as_documents=as_documents),
+        )
+
 
 @dataclass
 class Feed:
-    """The `models` have one vocabulary."""
+    """Slices come in the first model's ids. If another's differ, the work stays on this thread, to cut them again."""
 
     models: list[LanguageModel]
     as_documents: bool
@@ -42,10 +53,9 @@ class Feed:
 
     def map(self, work: Callable[[Slice], T], tables: Iterable[pa.Table]) -> Iterator[tuple[list[pa.Table], T]]:
         """Each slice of the tables, in order, with what `work` makes of it."""
-        paces = [model.pace() if isinstance(model, Counted) else Pace() for model in self.models]
-        alone = None if any(pace.alone is None for pace in paces) else max(pace.alone or 0 for pace in paces)
-        parts = slices(tables, min(pace.slice_bytes for pace in paces), soon=alone == 0)
-        vocabulary = self.models[0].vocabulary
+        pace, vocabulary = Pace.of_all(map(pace_of, self.models)), self.models[0].vocabulary
+        alone = pace.alone if all(model.vocabulary is vocabulary for model in self.models) else None
+        parts = slices(tables, pace.slice_bytes, soon=alone == 0)
         waiting = (partial(self._run, work, vocabulary.column, part) for part in parts)
         # Those that go alone run here, where Ctrl-C can stop them.
         first, done = (job(vocabulary.session) for job in islice(waiting, alone)), 0
@@ -58,10 +68,7 @@ class Feed:
         self, work: Callable[[Slice], T], types: pa.Array, part: list[pa.Table], session: Session
     ) -> tuple[list[pa.Table], T]:
         texts = pa.chunked_array([chunk for table in part for chunk in table["text"].chunks]).combine_chunks()
-        encoded = tokenizer_of(session).encode(texts)
-        ids = ids_among(types, encoded.tokens)
-        batch = Batch.of_texts(Runs(ids.take(encoded.codes), encoded.offsets), as_documents=self.as_documents)
-        return part, work(Slice(texts, encoded, ids, batch))
+        return part, work(Slice.of(texts, tokenizer_of(session), types, as_documents=self.as_documents))
 
 
 def score_texts(session: Session, feed: Feed, texts: list[str]) -> DuckDBPyRelation:

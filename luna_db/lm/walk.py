@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from luna_db.lm.draw import Wheel
-from luna_db.lm.model import LanguageModel, Walk
+from luna_db.lm.model import LanguageModel, Row, Walk, distributions
 from luna_db.settings import BOUNDARY
 
 # How many cells of rows are kept for reuse, and what a state or a step costs beside those.
@@ -67,6 +67,35 @@ def one_by_one(
         bits.advance(length - drawn)
         yield walk
     forget()
+
+
+def side_by_side(
+    model: LanguageModel,
+    wheel_of: Callable[[Row], Wheel],
+    start: Hashable,
+    texts: int,
+    length: int,
+    seed: int,
+    lanes: int,
+) -> Iterator[Walk]:
+    """For a model whose states are not worth keeping, and that works out several rows as quickly as one."""
+    for first in range(0, texts, lanes):
+        walks = [Walk([]) for _ in range(min(lanes, texts - first))]
+        going = [
+            (walk, np.random.Generator(np.random.PCG64(seed).advance(number * length)), start)
+            for number, walk in enumerate(walks, first)
+        ]
+        for left in reversed(range(length)):
+            stepped, going = going, []
+            rows = distributions(model, [state for *_, state in stepped])
+            for (walk, random, state), row in zip(stepped, rows, strict=True):
+                walk.ended = (token := wheel_of(row)(random.random())) == BOUNDARY
+                if not walk.ended:
+                    walk.ids.append(token)
+                    going += [(walk, random, model.step(state, token))] if left else []
+            if not going:
+                break
+        yield from walks
 
 
 def greedily(model: LanguageModel, likeliest_at: Callable[[Any], int], state: Hashable, length: int) -> Walk:

@@ -30,6 +30,13 @@ def check_same_kind(path: Path, kind: str, mark: bytes) -> None:
         raise LunaError(f"{path} exists and is not {kind}, so writing there would destroy it. Choose another name.")
 
 
+def is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(14)[8:].startswith(b"DUCK") and path.stat().st_size % 4096 == 0
+
+
 def _what_is_at(path: Path, database: Database, inputs: Iterable[Path]) -> str | None:
     real = path.resolve()
     if database.path and real == log_of(database.path):
@@ -40,9 +47,8 @@ def _what_is_at(path: Path, database: Database, inputs: Iterable[Path]) -> str |
         return "the database"
     if any(given.exists() and (path.samefile(given) or given.resolve() in real.parents) for given in inputs):
         return "an input"
-    with path.open("rb") as file:
-        if file.read(14)[8:].startswith(b"DUCK") and path.stat().st_size % 4096 == 0:
-            return "a database"
+    if is_database(path):
+        return "a database"
     # Sources are stored as they were typed, perhaps in another folder, so the name alone must decide.
     # Any part of one counts, since it may be an archive.
     built_from = (

@@ -31,24 +31,34 @@ def rule_for(unit: str | os.PathLike[str]) -> tuple[str, Rule]:
         require_choice("--unit", unit, (*UNITS, "hf:NAME", "FILE.json"))
         return unit, Rule.of(unit)
     require_extra("full", f"--unit {unit}", "tokenizers", "huggingface_hub")
-    path = _downloaded(unit.removeprefix("hf:")) if unit.startswith("hf:") else user_path(unit)
+    if not unit.startswith("hf:"):
+        return user_path(unit).name, read_rule(user_path(unit), unit)
+    if not (path := fetched(unit, "tokenizer.json")):
+        raise LunaError(f"{unit} has no tokenizer.json. Choose a model that has, or give the path of one.")
+    return unit, read_rule(path, unit)
+
+
+def read_rule(path: Path, name: str) -> Rule:
     content = path.read_bytes()
     try:
         (rule := Rule(subwords=content.decode("utf-8-sig"))).model.encode("a")
     except Exception as error:  # the library raises no narrower type
-        raise LunaError(f"{unit} is not a tokenizer.json ({error}). Give the one that comes with the model.") from error
-    return unit if unit.startswith("hf:") else path.name, rule
+        raise LunaError(f"{name} is not a tokenizer.json ({error}). Give the one that comes with the model.") from error
+    return rule
 
 
-def _downloaded(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
+def fetched(name: str, file: str) -> Path | None:
+    """A file of hf:NAME, if it has that one. Nothing else in the package reaches the network."""
+    from huggingface_hub import errors, hf_hub_download
 
     try:
-        return Path(hf_hub_download(name, "tokenizer.json"))
+        return Path(hf_hub_download(name.removeprefix("hf:"), file))
+    except errors.RemoteEntryNotFoundError:
+        return None
     except Exception as error:  # from the hub, the network or the name
         raise LunaError(
-            f"the tokeniser of {name} could not be fetched ({str(error).strip().splitlines()[0][:200]}). "
-            "Check the name, or give the path of its tokenizer.json."
+            f"{name} could not be fetched ({str(error).strip().splitlines()[0][:200]}). "
+            "Check the name, or give the path of a copy."
         ) from error
 
 

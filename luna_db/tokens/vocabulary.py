@@ -68,6 +68,12 @@ class Vocabulary:
         known = dict(self._select("id, token", "id", np.unique(ids).tolist()))
         return [known.get(number) for number in ids.tolist()]
 
+    def cuts_like(self, other: "Vocabulary") -> bool:
+        ours, theirs = self.session.settings, other.session.settings
+        if ours.rule != theirs.rule and ours.rule.subwords and theirs.rule.subwords:  # one tokeniser has many files
+            return ours.lowercase == theirs.lowercase and ours.rule.model.get_vocab() == theirs.rule.model.get_vocab()
+        return (ours.rule, ours.lowercase) == (theirs.rule, theirs.lowercase)
+
     def _worth_loading(self, wanted: int) -> bool:
         return self._loading.should_load(self.size, 1 + wanted // 200) and self.size * _TYPE_BYTES < self.session.room
 
@@ -90,6 +96,21 @@ class Vocabulary:
     @cached_property
     def _ids(self) -> dict[str, int]:
         return dict(zip(self._tokens.tolist(), range(self.size + 1), strict=True))
+
+
+class ListedVocabulary(Vocabulary):
+    """A model's own tokens, given as a sorted Arrow array. The session's settings say how text is cut."""
+
+    def __init__(self, session: Session, column: Any) -> None:
+        super().__init__(session)
+        self.column, self.size = column, len(column)
+
+    def _worth_loading(self, wanted: int) -> bool:
+        return True
+
+    @cached_property
+    def _tokens(self) -> NDArray[np.object_]:
+        return np.concatenate([np.array([None]), self.column.to_numpy(zero_copy_only=False)])
 
 
 def ids_among(types: Any, tokens: Any) -> Ints:

@@ -73,7 +73,7 @@ def test_sparsity_and_evaluate_draw_their_commands_figures(story_texts):
     drawn = zip(*(line.get_ydata() for line in [*upper.lines, *lower.lines]), strict=True)
     assert list(drawn) == corpus.sparsity().project("seen_share, singleton_share, unseen_share").fetchall()
     [line] = corpus.plot("evaluate", smoothing="add-k").axes[0].lines
-    assert list(line.get_ydata()) == [row[-1] for row in corpus.evaluate(order=[1, 2, 3], smoothing="add-k").fetchall()]
+    assert list(line.get_ydata()) == [row[5] for row in corpus.evaluate(order=[1, 2, 3], smoothing="add-k").fetchall()]
 
 
 @pytest.mark.parametrize(
@@ -120,10 +120,13 @@ def test_an_installed_font_is_found():
 
 
 @pytest.mark.parametrize("kind", picturing.KINDS)
-def test_every_kind_is_saved_and_shown_by_a_notebook_even_for_a_tiny_corpus(kind):
+def test_every_kind_is_saved_and_shown_by_a_notebook_even_for_a_tiny_corpus(kind, request):
     Path("other.txt").write_text("a b")
     options = {"trend": {"texts": "a", "by": "source"}, "evaluate": {"against": "other.txt"}}.get(kind, {})
-    figure = Corpus.from_texts(["a"]).plot(kind, "out.PNG", **options)
+    corpus = Corpus.from_texts(["a"] * (10 if kind == "learning" else 1))
+    if kind == "learning" and request.getfixturevalue("torch"):
+        corpus.train("nnlm", epochs=1)
+    figure = corpus.plot(kind, "out.PNG", **options)
     assert Path("out.PNG").read_bytes()[:4] == figure._repr_png_()[:4] == b"\x89PNG"
 
 

@@ -8,7 +8,7 @@ import oracle
 import pytest
 
 from luna_db import Corpus
-from luna_db.lm.ngram import arpa
+from luna_db.lm.arpa import spelling, writing
 
 CASES = [
     ("whitespace", ["old <s> price </s> <unk>", "<UNK> <U+0020> a<s> \\data\\ 100%"], 2),
@@ -29,13 +29,13 @@ def exported(unit, texts, order):
     corpus = Corpus.from_texts(texts, unit=unit, order=order)
     corpus.export("m.arpa")
     asked = [*map(oracle.normalise, texts), "zzz " + texts[0][::-1].strip()]
-    words = [[arpa.escape(token) for token in oracle.tokenize(text, unit)] for text in asked]
+    words = [[spelling.escape(token) for token in oracle.tokenize(text, unit)] for text in asked]
     return corpus, words, [row[1] for row in corpus.score(asked, as_document=True).fetchall()]
 
 
 @pytest.mark.parametrize(("unit", "texts", "order"), CASES)
 def test_the_arpa_rule_gives_our_scores_and_escapes_reverse(unit, texts, order, monkeypatch):
-    monkeypatch.setattr(arpa, "CHUNK", 50)
+    monkeypatch.setattr(writing, "CHUNK", 50)
     corpus, sentences, scores = exported(unit, texts, order)
     content = Path("m.arpa").read_text(encoding="utf-8")
     entries = [line.split("\t") for line in content.splitlines() if "\t" in line]

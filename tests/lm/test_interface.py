@@ -47,7 +47,7 @@ def test_a_toy_model_answers_every_question():
     drawn = Counter(text for text, *_ in corpus.sample(prompt="b", length=1, n=3000, seed=0, model=model).fetchall())
     assert oracle.chi_square_is_plausible(drawn, {"b b": 6 / 9, "b a": 1 / 9, "b c": 1 / 9, "b": 1 / 9})
     [row] = corpus.evaluate(texts=["a a a"], model=model).fetchall()
-    assert row[:5] == ("parrot", None, 4, 0, pytest.approx((0.1 * 0.6 * 0.6 * 0.1) ** -0.25))
+    assert row[:5] == (None, None, 4, 0, pytest.approx((0.1 * 0.6 * 0.6 * 0.1) ** -0.25)) and row[6] == "parrot"
 
 
 def test_a_model_cuts_text_by_its_own_tokeniser(save):

@@ -42,7 +42,7 @@ def test_evaluate_and_sparsity_equal_naive_arithmetic(unit, monkeypatch):
             model = Model(trained, order, smoothing)
             log10 = sum(model.log10(tokens, as_document=True) for tokens in tested)
             figures = (10 ** (-log10 / predicted), (extra - log10 * math.log2(10)) / size)
-            expected.append((smoothing, order, predicted, len(unknown), *map(pytest.approx, figures)))
+            expected.append((smoothing, order, predicted, len(unknown), *map(pytest.approx, figures), smoothing))
     assert unknown
     assert corpus.evaluate(texts=other, order=[3, 1], smoothing=["witten-bell", "kneser-ney"]).fetchall() == expected
 

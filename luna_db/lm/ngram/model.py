@@ -11,6 +11,7 @@ from luna_db.arrays import Floats, Ints
 from luna_db.errors import LunaError, require_choice, require_count
 from luna_db.index.index import followers
 from luna_db.lm.draw import Wheel
+from luna_db.lm.folding import every_id
 from luna_db.lm.model import Batch, Pace, Row, Walk
 from luna_db.lm.ngram import in_step
 from luna_db.lm.ngram.counts import Counts
@@ -66,8 +67,7 @@ class NgramModel:
             rows = (self._raw_row(state[start:]) for start in range(len(state) * self._shorten + 1))
             ids, found = next((row for row in rows if len(row[0])), (np.zeros(0, int), np.zeros(0, int)))
             return Row(ids, found, max(int(found.sum()), 1), found.take)
-        ids = np.arange(self.counts.width)
-        ids[-1] = UNKNOWN
+        ids = every_id(self.vocabulary.size)
         return Row(ids, self._distributions.dense(state), counts=lambda places: self._counts_after(state, ids[places]))
 
     def _raw_row(self, context: Context) -> tuple[Ints, Ints]:

@@ -5,7 +5,6 @@ that of its ending, which lies anywhere in the order below: each stretch is join
 """
 
 import gzip
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,6 +17,7 @@ import pyarrow.parquet as pq
 from duckdb import DuckDBPyRelation
 
 from luna_db.arrays import Floats, Ints
+from luna_db.lm.arpa.spelling import END, START, UNKNOWN_WORD, escape
 from luna_db.lm.ngram.counts import Counts
 from luna_db.lm.ngram.smoothing import Smoother
 from luna_db.settings import BOUNDARY
@@ -29,12 +29,6 @@ from luna_db.tokens.encoding import utf8
 CHUNK = 245_760
 # Each stretch costs a scan of the order below, but a larger one needs more fresh memory.
 _STRETCH = 6_000_000
-# Whitespace and controls would end a word, and KenLM reserves a few words. An escape is itself escaped.
-_ESCAPED = re.compile(r"[\s\0-\x1f\x7f]|<(?=U\+[0-9A-F]{4}>)|^<(?=(?:/?s|unk|UNK)>\Z)")
-
-
-def escape(token: str) -> str:
-    return _ESCAPED.sub(lambda found: f"<U+{ord(found[0]):04X}>", token)
 
 
 def export(counts: Counts, smoother: Smoother, path: Path, progress: Progress | None) -> DuckDBPyRelation:
@@ -78,7 +72,7 @@ class _Writer:
         types = counts.vocabulary.column
         odd = pc.match_substring_regex(types, r"[^\pL\pM\pN\pP]")
         escaped = pa.array(map(escape, types.filter(odd).to_pylist()), pa.string())
-        ends, others = pa.array(["</s>"]), pa.array(["<unk>", "<s>"])
+        ends, others = pa.array([END]), pa.array([UNKNOWN_WORD, START])
         words = pa.concat_arrays([ends, pc.replace_with_mask(types, odd, escaped), others])
         self._words = pc.binary_join_element_wise(words, " ", "")
 

@@ -1,0 +1,1 @@
+"""The ARPA format, in which toolkits exchange n-gram models."""

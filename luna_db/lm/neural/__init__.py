@@ -1,0 +1,1 @@
+"""Neural language models: the only code that imports torch."""

@@ -1,0 +1,35 @@
+"""The tutorial's two made-up corpora. `python tests/made_up.py` writes them into data/made-up."""
+
+import random
+from pathlib import Path
+
+SOUNDS = {"cat": "meow", "dog": "woof", "cow": "moo", "owl": "hoot"}
+_BETWEEN = ["went ran came hurried", "to past behind toward", "a the our that", "old new big small"]
+_BETWEEN += ["red white green brown", "barn house gate shed", "saying calling crying singing"]
+ALIKE = [
+    ("cat dog cow owl fox pig hen goat", "sleeps eats drinks yawns blinks sniffs plays hides"),
+    ("car bus van truck tram taxi jeep train", "brakes skids rusts stalls honks parks reverses rattles"),
+]
+
+
+def far(seed, lines):
+    """The last word follows from the animal, eight places back. What lies between is drawn at random."""
+    draw = random.Random(seed)
+    animals = draw.choices(list(SOUNDS), k=lines)
+    return [" ".join(["the", one, *(draw.choice(slot.split()) for slot in _BETWEEN), SOUNDS[one]]) for one in animals]
+
+
+def alike():
+    """Each noun goes with every verb of its group but one: the verb at its own place."""
+    return [
+        f"the {noun} {verb}"
+        for nouns, verbs in ALIKE
+        for noun, spared in zip(nouns.split(), verbs.split(), strict=True)
+        for verb in verbs.split()
+        if verb != spared
+    ]
+
+
+if __name__ == "__main__":
+    for name, lines in {"far": far(0, 1000), "alike": alike()}.items():
+        (Path(__file__).parent.parent / f"data/made-up/{name}.txt").write_text("".join(f"{line}\n" for line in lines))
