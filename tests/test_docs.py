@@ -10,6 +10,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from luna_db.cli.app import COMMANDS
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+NEURAL = re.compile(r"^\$ luna train ", re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
@@ -35,6 +37,8 @@ def test_examples_print_what_the_page_shows(page, luna, request):
             failed, tried = doctest.DocTestRunner().run(example, clear_globs=False)
             assert tried and not failed
             names.update(example.globs)
+            return block[0]
+        if NEURAL.search(block[2]) and not (os.environ.get("LUNA_REQUIRE_ALL") or find_spec("torch")):
             return block[0]
         transcript = ""
         for command in re.findall(r"^\$ luna (.*)$", block[2], re.MULTILINE):

@@ -60,10 +60,10 @@ def show_cleaned(receipt: Cleaned) -> None:
 def show_trained(database: Path, receipt: Trained) -> None:
     recipe, best, last = receipt.recipe, receipt.best, receipt.checks[-1]
     done = "Interrupted, and stored the best" if receipt.interrupted else "Trained"
-    say(f"{done} {receipt.name} in {database}: {last.epochs:.1f} epochs in {last.seconds:.0f} s, on {receipt.device}")
+    say(f"{done} {receipt.name} in {database}: {last.epochs:.3g} epochs in {last.seconds:.0f} s, on {receipt.device}")
     sizes = f"width {recipe.width}, {plural(recipe.layers, 'layer')}, context {recipe.context}"
     say(f"  parameters {receipt.parameters:,} ({recipe.kind}, {sizes})")
-    say(f"  perplexity {best.perplexity:,.1f} on the documents set aside, at its best, after {best.epochs:.1f} epochs")
+    say(f"  perplexity {best.perplexity:,.1f} on the documents set aside, at its best, after {best.epochs:.3g} epochs")
     say(f"  Use it with: --model {receipt.name}")
     for hint in receipt.hints:
         say(f"hint: {hint}")

@@ -67,7 +67,7 @@ class Recipe:
             vocabulary=30_000,
             batch=min(max(tokens // 250, 128), 1400),
             learning_rate={"nnlm": 0.003, "rnn": 0.003, "lstm": 0.008, "gpt": 0.005}.get(kind, 1),
-            dropout=0.25,
+            dropout=0.4 if 30_000 <= tokens < 200_000 else 0.3,
             epochs=max(20, _LEAST_TOKENS // tokens),
             minutes=None if "epochs" in chosen else MINUTES,
             seed=0,

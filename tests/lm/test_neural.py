@@ -26,6 +26,7 @@ def corpus(torch):
     corpus = Corpus.from_texts(sentences(0, 60, 12))
     for kind in KINDS:
         corpus.train(kind, layers=2, context=3, vocabulary=3, **TINY)
+    corpus.train("lstm", name="shallow", **TINY)
     return corpus
 
 
@@ -54,7 +55,7 @@ def test_the_rnn_is_its_equations():
         assert found == pytest.approx(dict(zip(outcomes, row / row.sum(), strict=True)), rel=1e-4)
 
 
-@pytest.mark.parametrize("model", [*KINDS, "0.2*kneser-ney+lstm+gpt"])
+@pytest.mark.parametrize("model", [*KINDS, "shallow", "0.2*kneser-ney+lstm+gpt"])
 def test_rows_sum_to_one_stepping_equals_scoring_and_samples_follow_the_rows(corpus, model):
     check_laws(corpus, model, ["a b z e d a a c b a", "d"], prompt="b a")
 

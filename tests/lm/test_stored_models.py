@@ -170,7 +170,7 @@ main()
         assert names == ["lstm", "rnn"] and "Interrupted" in said and scores(luna, "rnn")
     else:
         assert names == ["lstm"] and luna("train", db, "rnn", *TINY).status == 0
-    assert sorted(os.listdir()) == [db, "started"]
+    assert sorted(path.name for path in Path().iterdir()) == [db, "started"]
 
 
 def test_a_model_filters_a_dataset_and_is_drawn(db, luna):

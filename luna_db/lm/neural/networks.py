@@ -4,6 +4,8 @@ B is the number of texts, T of tokens and W of a vector's places. A core takes B
 memory, whose first axis is B. Reading a text in parts, with that memory, gives what reading it whole does.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -64,6 +66,10 @@ class Lstm(nn.Module):
             getattr(self.lstm, f"bias_ih_l{layer}").data[: 2 * recipe.width] = torch.cat([-keep.relu(), keep])
 
     def forward(self, x: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        if memory is not None and x.shape[1] == self.lstm.num_layers == 1:  # the module would repack its weights
+            cell: Any = self.lstm.all_weights[0]
+            last = torch.lstm_cell(x[:, 0], memory.unbind(1), *cell)
+            return last[0][:, None], torch.stack(last, 1)
         x, last = self.lstm(x, None if memory is None else memory.transpose(0, 1).contiguous().chunk(2))
         return x, torch.cat(last).transpose(0, 1)
 

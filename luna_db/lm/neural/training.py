@@ -25,7 +25,7 @@ _CHECKS = 20
 # A long document is learnt in stretches of this many chunks, so that a step sees many places in it.
 _CHUNKS, _CHUNK = 8, 64
 # The steps over which the rate rises, and the epochs over which dropout does.
-_WARM_UP, _DROPOUT_RISE = 50, 4
+_WARM_UP, _DROPOUT_RISE = 50, 7
 # How many classes are drawn to stand for those that a step's own targets lack.
 _DRAWN = 512
 
