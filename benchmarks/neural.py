@@ -54,7 +54,7 @@ def treebank(bench: Bench) -> None:
 def quickly(bench: Bench) -> None:
     """How soon an LSTM reaches 111 there, on one core."""
     database = bench.database("ptb", _ptb(bench, "train"), "--unit", "whitespace")
-    seconds = _train(database, "lstm", 1.5, "quick", threads=1)
+    seconds = _train(database, "lstm", 2, "quick", threads=1)
     [(perplexity, _)] = _measured(database, _ptb(bench, "test"), ["quick"])
     bench.at_most("perplexity of that lstm", perplexity, 111)
     bench.at_least("reaching 111, times as fast as word_language_model", _six_plain_epochs() / seconds, 5)

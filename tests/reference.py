@@ -32,7 +32,8 @@ def commands():
             yield from (f"### luna {name}", "", summary, "", "```sh", example, "```", "")
             panels = {}
             for parameter in found[name].params:
-                panels.setdefault(parameter.rich_help_panel, []).append(parameter)
+                panel = parameter.rich_help_panel
+                panels.setdefault(panel if panel in SHARED else None, []).append(parameter)
             yield from _table(panels.pop(None))
             for title, parameters in panels.items():
                 shared[title] |= {parameter.name: parameter for parameter in parameters}

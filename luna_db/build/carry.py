@@ -25,7 +25,7 @@ def _is_ours(session: Session, schema: str, name: str) -> bool:
 
 
 def carry_definitions(session: Session, old: str) -> set[str]:
-    """Returns the names that the user has taken."""
+    """Returns the names of the user's views and macros."""
     session.run(f"COPY FROM DATABASE {old} TO {CATALOG} (SCHEMA)")
     theirs = _drop_published(session, old)
     views = "SELECT view_name FROM duckdb_views() WHERE database_name = ? AND schema_name = '_luna'"
@@ -39,7 +39,7 @@ def carry_definitions(session: Session, old: str) -> set[str]:
 
 
 def carry_whole(session: Session, old: str) -> set[str]:
-    """Copy the tables too, and write today's settings. Returns the names that the user has taken."""
+    """Copy the tables too, and write today's settings. Returns the names of the user's views and macros."""
     session.run(f"COPY FROM DATABASE {old} TO {CATALOG}")
     session.run("DROP VIEW _luna.labels; DROP VIEW _luna.cells; DROP TABLE _luna.published")
     session.run("DROP TABLE _luna.settings; DROP TABLE IF EXISTS _luna.habits")
@@ -50,7 +50,7 @@ def carry_whole(session: Session, old: str) -> set[str]:
 
 
 def _drop_published(session: Session, old: str) -> set[str]:
-    theirs = {name.lower() for schema, name in _tables(session, old) if schema == "main"}
+    theirs = set()
     for kind, name, ours in session.rows(statement("build/definitions", catalog=old), [old]):
         if ours:
             session.run(f"DROP {kind} {CATALOG}.main.{identifier(name)}")

@@ -38,15 +38,17 @@ def views(settings: Settings) -> Iterator[tuple[str, str]]:
 
 
 def publish(session: Session, theirs: set[str]) -> None:
-    """`theirs` has the names that the user has taken, whose objects are left as they are."""
+    """`theirs` names the views and macros that the user has redefined. Those are left as they are, as is any table."""
     settings = session.settings
     session.run("BEGIN")
     session.run(statement("build/models"))
     session.run(statement("views/labels"))
     session.run(statement("views/cells", every_order=_every_order(settings)))
     comments = {}
+    tables = "SELECT lower(table_name) FROM duckdb_tables() WHERE database_name = current_database() AND schema_name = 'main'"
+    taken = theirs | {name for (name,) in session.rows(tables)}
     for name, text in views(settings):
-        if name not in theirs:
+        if name not in taken:
             session.run(text)
             comment(session, "VIEW", name, text)
             comments[name] = header(text)[0]

@@ -98,13 +98,15 @@ def test_remove_asks_what_becomes_of_a_model_that_learnt_from_the_documents(db, 
 def test_a_format_1_file_gains_a_model_that_keeps_its_rule_and_the_users_table(first_release, luna):
     first_release("""
         corpus = Corpus.from_texts(["Once upon a \\ufb01ne time, Lily ran"] * 9, path="c.duckdb")
-        corpus.sql("CREATE TABLE Models AS SELECT 7 AS mine", write=True)
+        corpus.sql("CREATE TABLE Models AS SELECT 7 AS mine; CREATE TABLE keywords AS SELECT 8", write=True)
     """)
     assert listed(luna) == [] and luna("train", "c.duckdb", "rnn", *TINY).status == 0
     before = scores(luna, "rnn")
     assert before[-1][2] == "ﬁne" and luna("upgrade", "c.duckdb", "--retokenize").status == 0
     assert scores(luna, "rnn") == before and listed(luna) == [("rnn", True)]
     assert luna("sql", "c.duckdb", "FROM models", "--format=json").rows == [(7,)]
+    with duckdb.connect("c.duckdb", read_only=True) as bare:
+        assert bare.sql("FROM duckdb_functions() WHERE function_name = 'keywords'").fetchall()
 
 
 @pytest.mark.parametrize(
