@@ -142,6 +142,8 @@ def _reader(name: str, folder: Path, config: Any) -> tuple[Pretrained, int]:
     # The library fills these at random.
     if wrong := sorted([*found["missing_keys"], *(key for key, *_ in found["mismatched_keys"])]):
         raise LunaError(f"{unfit}: {wrong[0]} is missing, or has another shape. {_REMEDY}")
+    if (output := network.get_output_embeddings()) is not None:
+        output.weight.data = output.weight.data.T.contiguous().T  # one token's product reads columns faster
     reader = Pretrained(network.eval().to(device_named(None)))
     # An encoder such as BERT loads too, but lets a token see the one after it.
     with torch.inference_mode():
