@@ -115,7 +115,7 @@ def clean(
         scorer = None if model is None else choice.one(model, None)
         if choice.memorised:
             raise LunaError(
-                "--model is this corpus, which has memorised its own documents. Give a model of other text."
+                "--model uses this corpus's counts, which have memorised its documents. Give another model."
             )
         cleaning = Cleaning(database, path, progress, *others)
         if where is not None:

@@ -106,7 +106,9 @@ class Choice(ExitStack):
         """Add what should be known of the models to an answer's hints."""
         stale = [name for name, is_stale in self.trained.items() if is_stale]
         notes = [f"{name} is stale: the corpus has changed since it was trained." for name in stale]
-        notes += [f"the fitted mixture is {mixture.name}" for mixture in self._mixtures if self._tune is not None]
+        if self._tune is not None:
+            notes += [f"the fitted mixture is {mixture.name}" for mixture in self._mixtures]
+            notes.append("those weights are sound only if no member has learnt from the text of --tune.")
         earlier = self._opened.advice.get(answer, lambda _: ())
         return self._opened.advised(answer, lambda got: [*earlier(got), *notes])
 
@@ -136,8 +138,8 @@ class Choice(ExitStack):
             raise LunaError(f"no {name} has been trained in this file. Make one with: luna train DB {name}")
         known = ", ".join([*BUILT_IN, *models.names(opened.database)])
         raise LunaError(
-            f"--model cannot be {name!r}. Choose one of {known}; or give an ARPA file, another database, hf:NAME, "
-            "a pretrained model's folder, or a mixture such as kneser-ney+lstm."
+            f"there is no model or file named {name!r}. Choose one of {known}; or give an ARPA file, another "
+            "database, hf:NAME, a pretrained model's folder, or a mixture such as kneser-ney+lstm."
         )
 
     def _at(self, name: str, path: Path, order: int | None) -> LanguageModel:
@@ -208,5 +210,8 @@ def _weights(name: str, typed: list[str | None]) -> Any:
     if missing := [place for place, weight in enumerate(typed) if weight is None]:
         weights[missing] = (1 - weights.sum()) / len(missing)
     if not ((weights > 0).all() and np.isfinite(weights.sum())):
-        raise LunaError(f"each weight of {name} must be a number above 0, such as 0.3, and leave some for the others.")
+        raise LunaError(
+            f"each weight of {name} must be a number above 0 before its model, as in 0.3*lstm, "
+            "and leave some for the others."
+        )
     return weights / weights.sum()

@@ -139,6 +139,15 @@ def evaluate(got: Answered, models: list[LanguageModel]) -> Iterator[str]:
         yield f"{unbounded.NAME} gives some tokens probability 0. Mix it: --model kneser-ney+{unbounded.NAME}"
 
 
+def models(got: Answered) -> Iterator[str]:
+    if got.rows > 1:
+        yield "each perplexity counts that model's rare types as one. To compare models, use: luna evaluate"
+    elif not got.rows:
+        yield "this file has no trained model." + " Make one with: luna train DB lstm" * (
+            not got.opened.settings.counts_only
+        )
+
+
 def remove(_: Answered, taught: list[str]) -> Iterator[str]:
     if taught:
         yield f"{', '.join(taught)} learnt from these, so remove will need --drop-models or --keep-models."

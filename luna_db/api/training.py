@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyRelation
 
+from luna_db.api import hints
 from luna_db.api.choosing import BUILT_IN
 from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError, require_text
@@ -71,7 +72,7 @@ def train(
     recipe = Recipe.for_corpus(kind, tokens, wordlike=settings.rule.wordlike, **sizes, **rates)
     name = kind if name is None else require_text(name)
     if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name in BUILT_IN:
-        raise LunaError(f"--name cannot be {name!r}. Use letters, digits, dots and hyphens, and no smoother's name.")
+        raise LunaError(f"--name cannot be {name!r}. Use letters, digits, _ . and -, and not a built-in model's name.")
     require_extra("neural", "train", "torch")
     from luna_db.lm.neural import trained
     from luna_db.lm.neural.model import device_named
@@ -96,9 +97,7 @@ def models(opened: OpenFile, *, delete: str | None = None, progress: Progress | 
             stored.delete(session, delete)
     rows = stored.listed(opened.database, ", ".join(stored.COLUMNS))
     answer = opened.database.table(stored.COLUMNS, *(list(zip(*rows, strict=True)) or [()] * len(stored.COLUMNS)))
-    return opened.advised(
-        answer, lambda _: ["this file has no trained model. Make one with: luna train DB lstm"] * (not rows)
-    )
+    return opened.advised(answer, hints.models)
 
 
 @contextmanager

@@ -45,8 +45,10 @@ def publish(session: Session, theirs: set[str]) -> None:
     session.run(statement("views/labels"))
     session.run(statement("views/cells", every_order=_every_order(settings)))
     comments = {}
-    tables = "SELECT lower(table_name) FROM duckdb_tables() WHERE database_name = current_database() AND schema_name = 'main'"
-    taken = theirs | {name for (name,) in session.rows(tables)}
+    in_main = "database_name = current_database() AND schema_name = 'main'"
+    taken = theirs | {
+        name.lower() for (name,) in session.rows(f"SELECT table_name FROM duckdb_tables() WHERE {in_main}")
+    }
     for name, text in views(settings):
         if name not in taken:
             session.run(text)

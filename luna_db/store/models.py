@@ -65,7 +65,7 @@ def names(session: Session) -> list[str]:
 
 def require(session: Session, name: str) -> None:
     if name not in (stored := names(session)):
-        remedy = f"Its models are {', '.join(stored)}." if stored else "Make one with: luna train DB lstm"
+        remedy = f"Its models are {', '.join(stored)}." if stored else "It has none at all."
         raise LunaError(f"this file has no trained model named {name!r}. {remedy}")
 
 

@@ -222,7 +222,7 @@ def test_a_failure_leaves_both_old_files(stories, save, monkeypatch):
         (["no/out.jsonl"], "does not exist"),
         (["out.jsonl", "--max-perplexity", 5], "go together"),
         (["out.jsonl", "--max-perplexity", 5, "--model", "c.duckdb"], "memorised"),
-        (["out.jsonl", "--max-perplexity", 5, "--model", "kneser-ney"], "has memorised"),
+        (["out.jsonl", "--max-perplexity", 5, "--model", "kneser-ney"], "have memorised"),
         (["out.jsonl", "--max-perplexity", "nan", "--model", "c.duckdb"], "1 or more"),
         (["out.jsonl", "--threshold", 0.5], "is for --duplicates"),
         (["out.jsonl", "--text-column", "q"], "are for --against"),

@@ -175,6 +175,7 @@ def test_each_token_is_learnt_from_or_set_aside_and_windows_predict_it_once(seed
         ({"device": "abacus"}, "--device abacus is not here"),
         ({"device": "meta"}, "--device meta is not here"),
         ({"width": 4096, "layers": 48}, "would pass --memory"),
+        ({"kind": "nnlm", "learning_rate": 100, "epochs": 5}, "diverged"),
         ({"learning_rate": 1e30, "epochs": 1}, "diverged"),
     ],
     ids=str,

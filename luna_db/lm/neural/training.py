@@ -98,7 +98,7 @@ class Training:
                 raise
             outcome.interrupted = True
             self._check()
-        if not outcome.weights:
+        if min(check.perplexity for check in outcome.checks) > 10 * len(self._shares):  # far worse than guessing
             raise LunaError("training diverged, so no model was stored. Lower --learning-rate.")
         return outcome
 
