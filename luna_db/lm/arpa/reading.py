@@ -125,7 +125,7 @@ def _entries(block: memoryview, n: int, words: pa.Array | None, _: Session) -> t
     strings = pa.Array.from_buffers(pa.binary(), len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(block)])
     filled = stops > edges[:-1:2]
     fields = 2 * np.flatnonzero(filled).astype(np.int32)
-    bounds = np.append(0, running_totals(filled.astype(np.int32))[1:][marks == 10])
+    bounds = np.insert(running_totals(filled.astype(np.int32))[1:][marks == 10], 0, 0)
     firsts, sizes = bounds[:-1][np.diff(bounds) > 0], np.diff(bounds)[np.diff(bounds) > 0]
 
     def refuse(lines: Ints, fault: str) -> None:

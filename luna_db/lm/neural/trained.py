@@ -43,7 +43,7 @@ def train(
     classes, rare = _classes(counts, recipe.vocabulary)
     if recipe.most_parameters(rare + 1) * _WEIGHT_BYTES > 2 * session.room:
         raise LunaError("a model of that size would pass --memory. Lower --width, --layers or --vocabulary.")
-    seen = np.bincount(classes, np.append(session.totals.documents, counts), rare + 1)
+    seen = np.bincount(classes, np.insert(counts, 0, session.totals.documents), rare + 1)
     with tempfile.TemporaryFile(dir=folder) as file, on_cores(session.threads), torch.random.fork_rng():
         ids = np.memmap(file, np.min_scalar_type(rare), "w+", shape=stream.ids.size + 1).view(np.ndarray)
         for start, some in stream.ids.chunks():
