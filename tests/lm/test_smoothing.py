@@ -191,7 +191,7 @@ def test_stupid_backoff_has_no_perplexity():
     assert corpus.score("Luna Lily", smoothing="stupid-backoff").fetchall() == [
         ("Luna Lily", pytest.approx(math.log10(2 / 8 * 0.4 * 1 / 8)), 2, 0, None)
     ]
-    assert corpus.evaluate(texts=A, smoothing="stupid-backoff").fetchall()[0][4:] == (None, None)
+    assert corpus.evaluate(texts=A, smoothing="stupid-backoff").fetchall()[0][4:6] == (None, None)
 
 
 def test_a_comparison_of_unknown_words_is_called_empty(luna, stories_file):
