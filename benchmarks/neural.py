@@ -110,11 +110,11 @@ def generating(bench: Bench) -> None:
     import torch
     import transformers
 
-    from luna_db.lm.neural import trained
+    from luna_db.api.choosing import trained_network
 
     _train(_stories(bench), "lstm", 3)
     with Corpus.open(_stories(bench)) as corpus:
-        network = trained.load(corpus.vocabulary.session, "lstm", corpus.vocabulary).reader
+        network = trained_network(corpus._opened, "lstm").reader
 
         def loop(texts: int, length: int) -> int:
             made = 0

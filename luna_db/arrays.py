@@ -1,6 +1,6 @@
 """Arrays, and lists of them that are held end to end."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -35,6 +35,22 @@ def batches(sizes: Ints, most: int, together: Ints | None = None) -> list[slice]
     starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // most, prepend=-1))
     starts = starts if together is None else np.unique(together.searchsorted(together[starts]))
     return [np.s_[start:stop] for start, stop in pairwise([*starts.tolist(), len(sizes)])]
+
+
+def pieces(starts: Ints, sizes: Ints, most: int) -> tuple[Ints, Ints, Ints]:
+    """Cut some ranges to at most a size. For each piece: which range it is of, its start and its size."""
+    times = -(-sizes // most)
+    whose, passed = np.arange(len(times)).repeat(times), ranges(np.zeros_like(times), times) * most
+    return whose, starts[whose] + passed, np.minimum(sizes[whose] - passed, most)
+
+
+def alike_in_length(lengths: Ints, most: int) -> Iterator[tuple[Ints, int]]:
+    """The places of some items of one length, and that length. Together they have at most `most`, unless one has."""
+    order = lengths.argsort(kind="stable")
+    for low, high in pairwise([*np.flatnonzero(np.diff(lengths[order], prepend=-1)).tolist(), len(order)]):
+        length = int(lengths[order[low]])
+        for start in range(low, high, step := max(most // max(length, 1), 1)):
+            yield order[start : min(start + step, high)], length
 
 
 def paired(high: Ints, low: Ints) -> Ints:

@@ -9,7 +9,18 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, Ty
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api import asking, auditing, hints, modelling, picturing, reporting, statistics, training
+from luna_db.api import (
+    asking,
+    auditing,
+    classifying,
+    hints,
+    likeness,
+    modelling,
+    picturing,
+    reporting,
+    statistics,
+    training,
+)
 from luna_db.api.arguments import PathLike, reader
 from luna_db.api.open_file import Answered, OpenFile
 from luna_db.errors import LunaError, require_text
@@ -59,8 +70,8 @@ class Corpus:
     collocations = _asks(statistics.collocations)
     keywords = _asks(statistics.keywords)
     tfidf = _asks(statistics.tfidf)
-    search = _asks(statistics.search)
-    similar = _asks(statistics.similar)
+    search = _asks(likeness.search)
+    similar = _asks(likeness.similar)
 
     overlap = _asks(auditing.overlap)
     duplicates = _asks(auditing.duplicates)
@@ -74,6 +85,7 @@ class Corpus:
 
     train = _asks(training.train)
     models = _asks(training.models)
+    classify = _asks(classifying.classify)
 
     plot = _asks(picturing.plot)
     report = _asks(reporting.report)

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from duckdb import DuckDBPyRelation
+
 from luna_db.errors import LunaError, require_count, require_text
 from luna_db.ingest.options import ReadOptions, is_frame
 
@@ -27,6 +29,10 @@ def limit(top: int) -> int:
     """`--top`, checked. As in the macros, 0 means every row."""
     require_count("--top", top, 0)
     return int(top)
+
+
+def first_rows(rows: DuckDBPyRelation, top: int) -> DuckDBPyRelation:
+    return rows.limit(top) if limit(top) else rows
 
 
 def reader(inputs: Any, texts: Any, options: ReadOptions, database: Path | None = None) -> Reader:

@@ -175,13 +175,13 @@ def find(
     return opened.advised(answer, hints.find, phrase, top, where, substring, ignore_case)
 
 
-def column_named(opened: OpenFile, name: str) -> str:
+def column_named(opened: OpenFile, name: str, option: str = "--by") -> str:
     """A column of the documents, in its own letter case."""
     columns = opened.database.relation("FROM documents").columns
     for column in columns:
         if column.lower() == require_text(name).lower():
             return column
-    raise LunaError(f"--by cannot be {name!r}. The documents' columns are {', '.join(columns)}.")
+    raise LunaError(f"{option} cannot be {name!r}. The documents' columns are {', '.join(columns)}.")
 
 
 def _context(vocabulary: Vocabulary, text: str, order: int | None, at_start: bool) -> Tokens:

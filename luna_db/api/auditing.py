@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api import hints
+from luna_db.api import hints, vector_models
 from luna_db.api.arguments import PathLike, limit, reader
 from luna_db.api.choosing import Choice, Model
 from luna_db.api.open_file import OpenFile
@@ -87,6 +87,8 @@ def clean(
     where: str | None = None,
     max_perplexity: float | None = None,
     model: Model | None = None,
+    classifier: PathLike | None = None,
+    keep: Any = None,
     removed: PathLike | None = None,
     force: bool = False,
     progress: Progress | None = None,
@@ -109,6 +111,8 @@ def clean(
         )
     if max_perplexity is not None and not (isinstance(max_perplexity, int | float) and 1 <= max_perplexity < math.inf):
         raise LunaError(f"--max-perplexity cannot be {max_perplexity!r}. Give a number of 1 or more, such as 500.")
+    if (classifier is None) != (keep is None):
+        raise LunaError("--classifier and --keep go together: a trained dan, and the label of the documents to keep.")
     threshold = _threshold(THRESHOLD if threshold is None else threshold)
     path, *others = _outputs(opened, [out, *[removed] * (removed is not None)], against, force=force)
     with Choice(opened, progress=progress) as choice:
@@ -117,6 +121,8 @@ def clean(
             raise LunaError(
                 "--model uses this corpus's counts, which have memorised its documents. Give another model."
             )
+        judge = None if classifier is None else choice.enter_context(vector_models.classifier(opened, classifier))
+        labels = judge.named(keep) if judge else []
         cleaning = Cleaning(database, path, progress, *others)
         if where is not None:
             cleaning.keep_where(select(database, database.text_order, require_text(where), cleaning.rows))
@@ -124,11 +130,13 @@ def clean(
             cleaning.drop_leaks(_texts(opened, against, texts, options, apart=apart) or ())
         if scorer and max_perplexity:
             cleaning.drop_unlikely(scorer, max_perplexity)
+        if judge:
+            cleaning.keep_labelled(judge, labels)
     if duplicates:
         cleaning.drop_duplicates(threshold)
     cleaning.write()
     cleaning.receipt.hints += hints.clean(
-        cleaning.receipt, list(choice.trained), joined=len(options.text_columns) > 1 and not apart
+        cleaning.receipt, choice.trained, joined=len(options.text_columns) > 1 and not apart
     )
     return cleaning.receipt
 

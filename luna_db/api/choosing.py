@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from duckdb import DuckDBPyRelation
 
+from luna_db.api import hints
 from luna_db.api.arguments import PathLike, reader
 from luna_db.api.open_file import HasFile, OpenFile
 from luna_db.errors import LunaError, require_choice, require_text
@@ -21,7 +22,7 @@ from luna_db.lm.model import LanguageModel
 from luna_db.lm.ngram import unbounded
 from luna_db.lm.ngram.model import ngram_model
 from luna_db.lm.ngram.smoothing import SMOOTHERS
-from luna_db.lm.recipe import KINDS
+from luna_db.recipe import NETWORKS, uses
 from luna_db.store import models
 from luna_db.store.database import Database
 from luna_db.store.outputs import is_database
@@ -29,12 +30,11 @@ from luna_db.store.workspace import user_path
 
 if TYPE_CHECKING:
     from luna_db.lm.mixture import Mixture
+    from luna_db.lm.neural.model import NeuralModel
     from luna_db.store.jobs import Progress
 
 Model = PathLike | HasFile | LanguageModel
 BUILT_IN = (*SMOOTHERS, unbounded.NAME)
-# How many loaded models an open file keeps for later questions.
-_KEPT = 4
 _TERM = re.compile(r"\s*(?:([^*]*?)\s*\*)?\s*(.*?)\s*", re.DOTALL)
 
 
@@ -56,6 +56,30 @@ def smoother_of(model: Model) -> str | None:
     return model if isinstance(model, str) and model in SMOOTHERS else None
 
 
+def name_of(named: PathLike) -> str:
+    return require_text(os.fspath(named) if isinstance(named, os.PathLike) else named)
+
+
+def not_trained(kind: str) -> LunaError:
+    command = f"luna train DB {kind}{' --label COLUMN' * (kind == 'dan')}"
+    return LunaError(f"no {kind} has been trained in this file. Make one with: {command}")
+
+
+def wrong_kind(name: str, kind: str, lack: str) -> LunaError:
+    return LunaError(f"the model {name} {lack}. Choose another, or use this one with: {uses(name, kind)}")
+
+
+def trained_network(opened: OpenFile, name: str) -> NeuralModel:
+    require_extra("neural", f"--model {name}", "torch")
+    from luna_db.lm.neural import trained
+
+    def load() -> NeuralModel:
+        with models.reading(opened.database, name) as stored:
+            return trained.load(stored, opened.counts.vocabulary)
+
+    return opened.kept(name, None, load)
+
+
 class Choice(ExitStack):
     """The models of one question. Other databases that they rest on stay open until it is left."""
 
@@ -73,7 +97,7 @@ class Choice(ExitStack):
         self._mixtures: list[Mixture] = []
         # Of the models so far: whether any takes an order, or is this corpus's counts; and which were trained on it.
         self._ordered = self.memorised = False
-        self.trained: dict[str, bool] = {}
+        self.trained: list[str] = []
 
     def one(self, named: Model, order: int | None, *, shorten: bool = False, any_order: bool = False) -> LanguageModel:
         return self.several([named], [order], shorten=shorten, any_order=any_order)[0][1]
@@ -104,20 +128,18 @@ class Choice(ExitStack):
 
     def advised(self, answer: DuckDBPyRelation) -> DuckDBPyRelation:
         """Add what should be known of the models to an answer's hints."""
-        stale = [name for name, is_stale in self.trained.items() if is_stale]
-        notes = [f"{name} is stale: the corpus has changed since it was trained." for name in stale]
+        notes = hints.stale(self._opened, self.trained)
         if self._tune is not None:
             notes += [f"the fitted mixture is {mixture.name}" for mixture in self._mixtures]
             notes.append("those weights are sound only if no member has learnt from the text of --tune.")
-        earlier = self._opened.advice.get(answer, lambda _: ())
-        return self._opened.advised(answer, lambda got: [*earlier(got), *notes])
+        return self._opened.noted(answer, notes)
 
     def _model(self, named: Model, order: int | None, *, shorten: bool = False) -> LanguageModel:
         if isinstance(named, HasFile):
             return self._counts_of(named._opened, str(named._opened.path or "another corpus"), order)
         if hasattr(named, "log_probs"):
             return named  # type: ignore[return-value]
-        name = require_text(os.fspath(named) if isinstance(named, os.PathLike) else named)
+        name = name_of(named)
         opened, typed = self._opened, isinstance(named, str)
         if typed and name in BUILT_IN:
             self.memorised = True
@@ -125,18 +147,21 @@ class Choice(ExitStack):
                 return unbounded.Unbounded(opened.counts)
             self._ordered = True
             return ngram_model(opened.counts, name, order, self._k, shorten=shorten)
-        if typed and name in (stale := dict(models.listed(opened.database, "model, stale"))):
-            self.trained[name] = stale[name]
-            return self._kept(name, None, lambda: self._trained(name))
+        stored = dict(models.listed(opened.database, "model, kind"))
+        if typed and name in stored:
+            if stored[name] not in NETWORKS:
+                raise wrong_kind(name, stored[name], "is no language model")
+            self.trained += [name] * (name not in self.trained)
+            return trained_network(opened, name)
         if name and os.path.exists(path := user_path(name)):  # noqa: PTH110 (Path.exists raises on a long text)
             return self._at(name, path, order)
         if typed and re.search("[+*]", name):
             return self._mixture(name, order)
         if typed and name.startswith("hf:"):
-            return self._kept(name, None, lambda: self._pretrained(name, None))
-        if name in KINDS:
-            raise LunaError(f"no {name} has been trained in this file. Make one with: luna train DB {name}")
-        known = ", ".join([*BUILT_IN, *models.names(opened.database)])
+            return self._opened.kept(name, None, lambda: self._pretrained(name, None))
+        if name in NETWORKS:
+            raise not_trained(name)
+        known = ", ".join([*BUILT_IN, *(other for other, kind in stored.items() if kind in NETWORKS)])
         raise LunaError(
             f"there is no model or file named {name!r}. Choose one of {known}; or give an ARPA file, another "
             "database, hf:NAME, a pretrained model's folder, or a mixture such as kneser-ney+lstm."
@@ -144,7 +169,7 @@ class Choice(ExitStack):
 
     def _at(self, name: str, path: Path, order: int | None) -> LanguageModel:
         if path.is_dir():
-            return self._kept(name, path, lambda: self._pretrained(name, path))
+            return self._opened.kept(name, path, lambda: self._pretrained(name, path))
         if is_database(path):
             resources = self._opened.resources
             return self._counts_of(
@@ -152,7 +177,7 @@ class Choice(ExitStack):
             )
         from luna_db.lm.arpa import reading
 
-        return self._kept(name, path, lambda: reading.read(name, path, self._opened.database, self._progress))
+        return self._opened.kept(name, path, lambda: reading.read(name, path, self._opened.database, self._progress))
 
     def _counts_of(self, other: OpenFile, name: str, order: int | None) -> LanguageModel:
         own = self._opened
@@ -161,27 +186,11 @@ class Choice(ExitStack):
         model.name = name
         return model
 
-    def _trained(self, name: str) -> LanguageModel:
-        require_extra("neural", f"--model {name}", "torch")
-        from luna_db.lm.neural import trained
-
-        return trained.load(self._opened.database, name, self._opened.counts.vocabulary)
-
     def _pretrained(self, name: str, folder: Path | None) -> LanguageModel:
         require_extra("neural", f"--model {name}", "torch", "transformers")
         from luna_db.lm.neural import pretrained
 
         return pretrained.load(name, folder, self._opened.database)
-
-    def _kept(self, name: str, path: Path | None, load: Callable[[], LanguageModel]) -> LanguageModel:
-        """It is loaded again if its files have changed."""
-        files = [] if path is None else sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
-        key = name, *((one.st_ino, one.st_size, one.st_mtime_ns) for one in map(Path.stat, files))
-        kept = self._opened.loaded_models
-        kept[key] = kept.pop(key) if key in kept else load()
-        if len(kept) > _KEPT:
-            del kept[next(iter(kept))]
-        return kept[key]
 
     def _mixture(self, name: str, order: int | None) -> LanguageModel:
         from luna_db.lm.mixture import Mixture

@@ -8,18 +8,21 @@ from collections.abc import Iterator
 from math import inf
 from typing import TYPE_CHECKING
 
-from luna_db.api.open_file import Answered
+from luna_db.api.open_file import Answered, OpenFile
 from luna_db.api.phrases import count_phrases, seen_ending
 from luna_db.display import plural, visible
 from luna_db.lm import scoring
 from luna_db.lm.model import LanguageModel
 from luna_db.lm.ngram import unbounded
+from luna_db.recipe import NETWORKS
+from luna_db.store import models as stored
 from luna_db.tokens.vocabulary import Tokens
 
 if TYPE_CHECKING:
     from luna_db.audit.clean import Cleaned
 
-_HINTED_PHRASES = 5
+# The most phrases or texts that get hints of their own.
+HINTED = 5
 _KENLM_ORDER = 6
 
 
@@ -30,22 +33,22 @@ class Finding(str):
 def empty(got: Answered, cause: str, *, where: str | None = None, word: str | None = None) -> Iterator[str]:
     """`cause` is the last resort."""
     if not got.rows:
-        yield _no_documents(got, where) or _not_a_word(got, word) or cause
+        yield _no_documents(got, where) or _not_a_word(got.opened, word) or cause
         yield from _after_a_space(got, word or "")
 
 
 def count(got: Answered, phrases: list[str], where: str | None, *, exact: bool) -> Iterator[str]:
     yield from empty(got, "there was nothing to count.", where=where)
-    if not (got.rows and exact and where is None and len(phrases) <= _HINTED_PHRASES):
+    if not (got.rows and exact and where is None and len(phrases) <= HINTED):
         return
     for phrase in dict.fromkeys(phrases):
         yield from _after_a_space(got, phrase)
         if "*" in phrase and phrase.strip("* "):
             yield f'count reads * as a star. For wildcards, use: luna top DB --pattern "{visible(phrase)}"'
         elif got.tips and got.opened.settings.rule.spaced:
-            if forms := _other_forms(got, phrase):
+            if forms := _other_forms(got.opened, phrase):
                 yield f"{phrase} also occurs as {forms}"
-            elif _times(got, phrase) == 0:
+            elif _times(got.opened, phrase) == 0:
                 yield f'"{visible(phrase)}" never occurs as whole tokens. To look inside them, add --substring.'
 
 
@@ -100,8 +103,7 @@ def search(got: Answered, query: str, where: str | None) -> Iterator[str]:
 
 
 def score(got: Answered, model: LanguageModel, texts: list[str], *, as_documents: bool, explain: bool) -> Iterator[str]:
-    if len(texts) == 1 and os.path.isfile(texts[0]):  # noqa: PTH113 (Path.is_file raises on a long text)
-        yield f"that scored the name itself. To score the file's text, use --file {texts[0]}"
+    yield from _named_a_file(texts, "scored", "score")
     if explain:
         return
     rows = got.answer.project("*").fetchall()
@@ -139,8 +141,42 @@ def evaluate(got: Answered, models: list[LanguageModel]) -> Iterator[str]:
         yield f"{unbounded.NAME} gives some tokens probability 0. Mix it: --model kneser-ney+{unbounded.NAME}"
 
 
+def stale(opened: OpenFile, names: list[str]) -> list[str]:
+    outdated = dict(stored.listed(opened.database, "model, stale")) if names else {}
+    return [f"{name} is stale: the corpus has changed since it was trained." for name in names if outdated.get(name)]
+
+
+def no_vector(got: Answered, word: str, model: str) -> Iterator[str]:
+    yield why_no_vector(got.opened, word, model)
+    yield from _after_a_space(got, word)
+
+
+def why_no_vector(opened: OpenFile, word: str, model: str) -> str:
+    return _not_a_word(opened, word) or (
+        f'"{visible(word)}" occurs {plural(_times(opened, word) or 0, "time")}, and has no vector in {model}. '
+        "Punctuation may have none; for a rare word, train with a lower --min-count."
+    )
+
+
+def senses(got: Answered, word: str, times: int, where: str | None) -> Iterator[str]:
+    if times > 1:
+        yield f'--in has "{visible(word)}" {times} times, and the first was taken.'
+    yield from empty(got, f'"{visible(word)}" was not found.', where=where)
+
+
+def classify(_: Answered, texts: list[str], unread: list[str]) -> Iterator[str]:
+    yield from _named_a_file(texts, "labelled", "label")
+    for text in unread:
+        yield f'the model knows no token of "{visible(text[:60])}", so its label says nothing.'
+
+
+def _named_a_file(texts: list[str], did: str, do: str) -> Iterator[str]:
+    if len(texts) == 1 and os.path.isfile(texts[0]):  # noqa: PTH113 (Path.is_file raises on a long text)
+        yield f"that {did} the name itself. To {do} the file's text, use --file {texts[0]}"
+
+
 def models(got: Answered) -> Iterator[str]:
-    if got.rows > 1:
+    if sum(kind in NETWORKS for (kind,) in got.answer.project("kind").fetchall()) > 1:
         yield "each perplexity counts that model's rare types as one. To compare models, use: luna evaluate"
     elif not got.rows:
         yield "this file has no trained model." + " Make one with: luna train DB lstm" * (
@@ -198,14 +234,14 @@ def _no_documents(got: Answered, where: str | None) -> str | None:
     return "no document meets --where."
 
 
-def _not_a_word(got: Answered, word: str | None) -> str | None:
+def _not_a_word(opened: OpenFile, word: str | None) -> str | None:
     if word is None:
         return None
-    if (tokens := len(got.opened.counts.vocabulary.tokenize(word))) != 1:
-        return f'"{visible(word)}" is {plural(tokens, "token")} under --unit {got.opened.settings.unit}. Give one.'
-    if _times(got, word):
+    if (tokens := len(opened.counts.vocabulary.tokenize(word))) != 1:
+        return f'"{visible(word)}" is {plural(tokens, "token")} under --unit {opened.settings.unit}. Give one.'
+    if _times(opened, word):
         return None
-    return f'"{visible(word)}" never occurs.' + (f" Try {forms}." if (forms := _other_forms(got, word)) else "")
+    return f'"{visible(word)}" never occurs.' + (f" Try {forms}." if (forms := _other_forms(opened, word)) else "")
 
 
 def _after_a_space(got: Answered, text: str) -> Iterator[str]:
@@ -213,14 +249,14 @@ def _after_a_space(got: Answered, text: str) -> Iterator[str]:
     if not counts.settings.rule.subwords or not text[:1].strip():
         return
     tokens, bare = counts.vocabulary.tokenize(spaced), counts.vocabulary.tokenize(text)
-    if counts.settings.knows(len(tokens)) and tokens[-len(bare) :] != bare and (times := _times(got, spaced)):
+    if counts.settings.knows(len(tokens)) and tokens[-len(bare) :] != bare and (times := _times(got.opened, spaced)):
         yield f'a subword holds the space before it, and "{visible(spaced)}" occurs {plural(times, "time")}.'
 
 
-def _times(got: Answered, phrase: str) -> int | None:
-    times: int | None = count_phrases(got.opened.counts, [phrase]).fetchall()[0][1]
+def _times(opened: OpenFile, phrase: str) -> int | None:
+    times: int | None = count_phrases(opened.counts, [phrase]).fetchall()[0][1]
     return times
 
 
-def _other_forms(got: Answered, word: str) -> str:
-    return ", ".join(f"{form} ({times:,})" for form, times in got.opened.macro("other_forms", word).limit(4).fetchall())
+def _other_forms(opened: OpenFile, word: str) -> str:
+    return ", ".join(f"{form} ({times:,})" for form, times in opened.macro("other_forms", word).limit(4).fetchall())

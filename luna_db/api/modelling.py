@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api import hints
+from luna_db.api import hints, vector_models
 from luna_db.api.arguments import PathLike, listed
-from luna_db.api.choosing import Choice, Model, one_of, several, smoother_of
+from luna_db.api.choosing import BUILT_IN, Choice, Model, one_of, several, smoother_of
 from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError
 from luna_db.ingest.options import Reading, is_frame, read_options
@@ -106,10 +107,11 @@ def score(
             from luna_db.lm import streaming
 
             feed = streaming.Feed([scorer], as_document, progress)
+            scores = streaming.scorer(scorer)
             if file is not None:
                 tables = opened.other_text(file, None, options) or ()
-                return choice.advised(streaming.score_documents(session, feed, tables))
-            answer = streaming.score_texts(session, feed, typed)
+                return choice.advised(feed.beside_documents(session, scores, scoring.SCORE_COLUMNS, tables))
+            answer = feed.beside_texts(session, scores, typed)
         opened.advised(answer, hints.score, scorer, typed, as_documents=as_document, explain=explain)
         return choice.advised(answer)
 
@@ -145,13 +147,34 @@ def evaluate(
 
 
 def export(
-    opened: OpenFile, path: PathLike, *, order: int | None = None, progress: Progress | None = None
+    opened: OpenFile,
+    path: PathLike,
+    *,
+    order: int | None = None,
+    model: str | None = None,
+    progress: Progress | None = None,
 ) -> DuckDBPyRelation:
-    """Write the Kneser-Ney model as ARPA. Returns `ngram_order, ngrams` for what was written."""
+    """Write Kneser-Ney as ARPA, or a model's word vectors. Returns `ngram_order, ngrams`, or `tokens, dimensions`."""
     from luna_db.lm.arpa import writing
 
-    counts = opened.counts
-    smoother, path = ngram_model(counts, "kneser-ney", order).smoother, user_path(path)
-    opened.check_output(path)
+    opened.check_output(path := user_path(path))
+    if model not in (None, "kneser-ney"):
+        return _export_vectors(opened, path, model, order)
+    smoother = ngram_model(opened.counts, "kneser-ney", order).smoother
     check_same_kind(path, "an ARPA file", rb"(?m)^\\data\\")
-    return opened.advised(writing.export(counts, smoother, path, progress), hints.export)
+    return opened.advised(writing.export(opened.counts, smoother, path, progress), hints.export)
+
+
+def _export_vectors(opened: OpenFile, path: Path, model: str, order: int | None) -> DuckDBPyRelation:
+    if model in BUILT_IN:
+        raise LunaError(
+            f"export writes kneser-ney or a trained model's word vectors, and not {model}. Give one of those."
+        )
+    vectors = vector_models.words(opened, model)
+    if order is not None or ".arpa" in path.suffixes:
+        raise LunaError(
+            f"{model} is written as word vectors, and not as ARPA. Name a file such as {model}.vec, with no --order."
+        )
+    check_same_kind(path, "a file of word vectors", rb"\A\d+ \d+\r?\n\S+ -?\d")
+    answer = opened.database.table({"tokens": "BIGINT", "dimensions": "INTEGER"}, *zip(vectors.export(path)))
+    return vector_models.advised(opened, answer, model)

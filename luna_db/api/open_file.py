@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar, runtime_checkable
 from weakref import WeakKeyDictionary, WeakSet
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
@@ -14,7 +14,6 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 from luna_db.api.arguments import PathLike, listed, reader
 from luna_db.errors import LunaError, require_text
 from luna_db.ingest.options import ReadOptions
-from luna_db.lm.model import LanguageModel
 from luna_db.lm.ngram.counts import Counts
 from luna_db.settings import Settings
 from luna_db.store.conditions import select
@@ -27,6 +26,9 @@ if TYPE_CHECKING:
     from luna_db.ingest.documents import Account
 
 P = ParamSpec("P")
+T = TypeVar("T")
+# How many loaded models an open file keeps for later questions.
+_KEPT = 6
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class OpenFile:
         # What became of each input of the last method that read some.
         self.accounts: list[Account] = []
         # Models that were slow to load, the latest last.
-        self.loaded_models: dict[object, LanguageModel] = {}
+        self.loaded_models: dict[object, Any] = {}
         self._open = source if isinstance(source, Database) else None
         self._counts: Counts | None = None
         # Connections to files that have since been replaced. Each lasts while a relation still reads it.
@@ -129,6 +131,22 @@ class OpenFile:
         """Remember how to word an answer's hints. That costs queries, so it waits until they are asked for."""
         self.advice[answer] = lambda got: hints(got, *values, **named)
         return answer
+
+    def noted(self, answer: DuckDBPyRelation, notes: list[str]) -> DuckDBPyRelation:
+        """Add to an answer's hints."""
+        earlier = self.advice.get(answer, lambda _: ())
+        return self.advised(answer, lambda got: [*earlier(got), *notes])
+
+    def kept(self, name: object, path: Path | None, load: Callable[[], T]) -> T:
+        """A model, which is loaded again if its files have changed."""
+        files = [] if path is None else sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+        key = name, *((one.st_ino, one.st_size, one.st_mtime_ns) for one in map(Path.stat, files))
+        kept = self.loaded_models
+        model: T = kept.pop(key) if key in kept else load()
+        kept[key] = model
+        if len(kept) > _KEPT:
+            del kept[next(iter(kept))]
+        return model
 
     def macro(self, name: str, *values: object, **named: object) -> DuckDBPyRelation:
         """Call a table macro. A named value that is None keeps its default."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Unpack
 
-from luna_db.api import asking, modelling
+from luna_db.api import asking, hints, modelling, vector_models
 from luna_db.api.arguments import PathLike, listed
 from luna_db.api.choosing import Model, one_of, several
 from luna_db.api.open_file import OpenFile
@@ -48,7 +48,7 @@ def plot(
     against: Any = None,
     **reading: Unpack[Reading],
 ) -> Picture:
-    """A matplotlib figure: heatmap, next, zipf, sparsity, trend, evaluate or learning. `out` saves it as PNG or SVG."""
+    """A matplotlib figure: heatmap, next, zipf, sparsity, trend, evaluate, learning or vectors. `out` saves it."""
     require_choice("the kind of picture", kind, KINDS)
     read_options(reading)
     options = {
@@ -200,12 +200,50 @@ def _draw_evaluate(
 def _draw_learning(opened: OpenFile, canvas: Canvas, model: list[Model] | None = None) -> Picture:
     from luna_db.charts import models
 
-    names = list(map(str, model or stored.names(opened.database)))
+    names = list(
+        map(str, model or [name for name, checks in stored.listed(opened.database, "model, checks") if checks])
+    )
     if not 0 < len(names) <= _MOST_LINES:
         raise LunaError(
             f"learning draws from 1 to {_MOST_LINES} models. Make one with luna train, or choose with --model."
         )
-    return models.learning(canvas, {name: stored.checks_of(opened.database, name) for name in names})
+    curves = {name: stored.checks_of(opened.database, name) for name in names}
+    for name in (name for name, checks in curves.items() if not checks):
+        raise LunaError(f"{name} is not checked as it learns, so it has no curve. Leave it out.")
+    return models.learning(canvas, curves)
+
+
+def _draw_vectors(
+    opened: OpenFile,
+    canvas: Canvas,
+    texts: list[str] | None = None,
+    top: int | None = None,
+    model: list[Any] | None = None,
+) -> Picture:
+    from luna_db.charts import maps
+
+    if len(model or ()) > 1:
+        raise LunaError("vectors draws one model. Give one --model.")
+    vectors = vector_models.words(opened, model[0] if model else None)
+    words = list(texts or ())
+    if opened.settings.rule.spaced:
+        words = " ".join(words).split()
+    ids = vector_models.ids_of(vectors, words)
+    for word in (word for word, number in zip(words, ids, strict=True) if number < 0):
+        raise LunaError(hints.why_no_vector(opened, word, vectors.name))
+    ids = list(dict.fromkeys(ids))
+    asked, subject = len(ids), "The chosen words"
+    if asked == 1:
+        ids, subject = ids + vectors.nearest(ids, [], top or 20)[0].tolist(), f"Around “{canvas.label(words[0])}”"
+    elif not asked:
+        ids, subject = vectors.commonest()[: top or 40].tolist(), "The commonest words"
+    elif top is not None:
+        raise LunaError("--top is for the neighbours of one word. Leave it out.")
+    require_count("the number of words", len(ids), 2, _MOST_ROWS + 1)
+    points, share = vectors.flattened(ids)
+    return maps.words(
+        canvas, f"{subject}, by {vectors.name}", vectors.vocabulary.tokens(ids), points, share, asked == 1
+    )
 
 
 # A kind of picture takes the options that its function does.
@@ -217,6 +255,7 @@ KINDS: dict[str, Callable[..., Picture]] = {
     "trend": _draw_trend,
     "evaluate": _draw_evaluate,
     "learning": _draw_learning,
+    "vectors": _draw_vectors,
 }
 
 

@@ -9,14 +9,13 @@ from dataclasses import replace
 from duckdb import DuckDBPyRelation
 
 from luna_db.api import hints
-from luna_db.api.arguments import PathLike, limit
+from luna_db.api.arguments import PathLike, first_rows, limit
 from luna_db.api.open_file import HasFile, OpenFile
 from luna_db.errors import LunaError, require_choice, require_count, require_text
 from luna_db.store.database import Database
 from luna_db.store.workspace import user_path
 
 SORTS = ("log_likelihood", "pmi", "npmi", "t_score", "log_dice", "count")
-WEIGHTINGS = ("tfidf", "count")
 VARIANTS = ("plain", "sklearn")
 
 
@@ -47,7 +46,7 @@ def collocations(
         no_punctuation=bool(no_punctuation),
         stop_words=opened.stop_words(stop_words),
     )
-    return opened.advised(_first(pairs, top), hints.collocations, word, where)
+    return opened.advised(first_rows(pairs, top), hints.collocations, word, where)
 
 
 def keywords(
@@ -70,7 +69,7 @@ def keywords(
         no_punctuation=bool(no_punctuation),
         stop_words=opened.stop_words(stop_words),
     )
-    answer = opened.database.owning([table] if table else [], _first(found, top))
+    answer = opened.database.owning([table] if table else [], first_rows(found, top))
     cause = "nothing is left to compare with. Narrow --where, or give --reference."
     return opened.advised(answer, hints.empty, cause, where=where)
 
@@ -105,31 +104,6 @@ def tfidf(
     return opened.advised(answer, hints.empty, cause, where=where)
 
 
-def search(
-    opened: OpenFile,
-    query: str,
-    *,
-    top: int = 20,
-    weighting: str = "tfidf",
-    variant: str = "plain",
-    where: str | None = None,
-) -> DuckDBPyRelation:
-    """`doc_id, score, text` for the documents nearest a query, by cosine."""
-    require_choice("--weighting", weighting, WEIGHTINGS)
-    require_choice("--variant", variant, VARIANTS)
-    options = {"weighting": weighting, "variant": variant, "condition": opened.condition(where)}
-    answer = opened.macro("search", require_text(query), top=limit(top), **options)
-    return opened.advised(answer, hints.search, query, where)
-
-
-def similar(opened: OpenFile, word: str, *, top: int = 20, min_count: int = 1) -> DuckDBPyRelation:
-    """`token, similarity` for the tokens that are used in the same contexts as a word."""
-    require_count("--min-count", min_count, 0)
-    answer = _first(opened.macro("similar_words", require_text(word), min_count=int(min_count)), top)
-    cause = "no other token shares a neighbour with it. This needs more text."
-    return opened.advised(answer, hints.empty, cause, word=word)
-
-
 def _vocabulary_of(opened: OpenFile, reference: HasFile | PathLike) -> str:
     """Copy another corpus's counts into a scratch table, and give its name."""
     if isinstance(reference, HasFile):
@@ -158,7 +132,3 @@ def _copy_vocabulary(opened: OpenFile, other: Database) -> str:
     counts = other.arrow("SELECT token, count FROM _luna.types")
     database.run(f"CREATE TEMP TABLE {table} AS FROM _luna_arriving", _luna_arriving=counts)
     return table
-
-
-def _first(rows: DuckDBPyRelation, top: int) -> DuckDBPyRelation:
-    return rows.limit(top) if limit(top) else rows

@@ -1,6 +1,6 @@
 """Decide which documents pass some filters, and write them and the others. The database is only read."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from luna_db.arrays import Ints
 from luna_db.audit.comparison import Beside, Comparison
@@ -18,10 +19,11 @@ from luna_db.audit.shelf import Shelf
 from luna_db.errors import LunaError
 from luna_db.lm.model import LanguageModel
 from luna_db.lm.scoring import scores
-from luna_db.lm.streaming import Feed, Slice
+from luna_db.lm.streaming import Fed, Feed, Slice
 from luna_db.store.jobs import Jobs, Progress
 from luna_db.store.session import Session
 from luna_db.store.workspace import replacing
+from luna_db.vectors.classifier import Classifier
 
 # A leak is a run of this many words, or a whole text of at least so many.
 RUN, SHORTEST = 13, 6
@@ -93,12 +95,19 @@ class Cleaning:
         def fails(part: Slice) -> Ints:
             return np.asarray(scores(model, part.batch)["perplexity"].filled(0) > most)
 
+        self._drop_judged("perplexity", model, fails)
+
+    def keep_labelled(self, classifier: Classifier, labels: list[str]) -> None:
+        def fails(part: Slice) -> Ints:
+            return np.asarray(pc.invert(pc.is_in(classifier.judge(part)["label"], pa.array(labels))).to_numpy())
+
+        self._drop_judged("classifier", classifier, fails)
+
+    def _drop_judged(self, reason: str, model: Fed, fails: Callable[[Slice], Ints]) -> None:
         left = self._reasons == 0
         tables = (rows.filter(left[part]) for part, rows in self._shelf.parts("text"))
         found = Feed([model], True, self._progress).map(fails, tables)
-        self._drop(
-            "perplexity", np.flatnonzero(left)[np.concatenate([np.zeros(0, bool), *(some for _, some in found)])]
-        )
+        self._drop(reason, np.flatnonzero(left)[np.concatenate([np.zeros(0, bool), *(some for _, some in found)])])
 
     def drop_duplicates(self, threshold: float) -> None:
         found = Duplicates.of(self._session, self._shelf, threshold, self._progress, self._reasons == 0)

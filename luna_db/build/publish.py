@@ -13,7 +13,7 @@ _ALIASES = {1: "unigrams", 2: "bigrams", 3: "trigrams"}
 
 def views(settings: Settings) -> Iterator[tuple[str, str]]:
     """Each public view's name and statement."""
-    for name in ("tokens", "vocabulary", "document_terms", "models"):
+    for name in ("tokens", "vocabulary", "document_terms", "models", "word_vectors"):
         yield name, statement(f"views/{name}")
     for n in settings.orders:
         places = range(1, n + 1)

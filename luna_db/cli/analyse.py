@@ -5,8 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from luna_db.api.statistics import SORTS, VARIANTS, WEIGHTINGS
+from luna_db.api.likeness import WEIGHTINGS
+from luna_db.api.statistics import SORTS, VARIANTS
+from luna_db.cli import concordance, table
 from luna_db.cli import options as shared
+from luna_db.cli.terminal import progress
 
 Variant = Annotated[
     str,
@@ -107,6 +110,9 @@ def search(
     weighting: Annotated[str, Option(help="tfidf or count.", autocompletion=shared.one_of(WEIGHTINGS))] = "tfidf",
     variant: Variant = "plain",
     where: shared.Where = None,
+    model: Annotated[
+        str | None, Option(help="Compare vectors: a trained model such as svd, or an encoder as hf:NAME or its folder.")
+    ] = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
     memory: shared.Memory = None,
@@ -117,23 +123,49 @@ def search(
     Example: luna search stories.duckdb "moon cat milk"
     """
     with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
-        answer = corpus.search(query, top=top, weighting=weighting, variant=variant, where=where)
+        with progress(logged=True) as report:
+            answer = corpus.search(
+                query, top=top, weighting=weighting, variant=variant, where=where, model=model, progress=report
+            )
         out.show(answer, shown=out.abridged(answer, "text"))
 
 
 def similar(
     db: shared.Db,
-    word: Annotated[str, Argument(metavar="WORD", help="One token.")],
+    word: Annotated[str | None, Argument(metavar="[WORD]", help="One token; with --in, any phrase.")] = None,
     top: shared.Top = 20,
     min_count: Annotated[int, Option(help="Leave out tokens seen fewer times.")] = 1,
+    model: Annotated[
+        str | None, Option(help="Compare vectors: a trained model such as svd. With --in: elmo, hf:NAME or its folder.")
+    ] = None,
+    plus: Annotated[list[str] | None, Option(metavar="WORD", help="Add a word's vector. May repeat.")] = None,
+    minus: Annotated[list[str] | None, Option(metavar="WORD", help="Subtract a word's vector. May repeat.")] = None,
+    in_: Annotated[
+        str | None, Option("--in", metavar="SENTENCE", help="List the lines that use the word as this sentence does.")
+    ] = None,
+    width: Annotated[int | None, Option(help="With --in: characters of context on each side. Default: 40.")] = None,
+    where: shared.Where = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
 ) -> None:
-    """Find words that are used in the same contexts.
+    """Find words that are used in the same contexts, or lines that use a word in the same sense.
 
     Example: luna similar stories.duckdb Lily
     """
     with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
-        out.show(corpus.similar(word, top=top, min_count=min_count))
+        with progress(logged=True) as report:
+            answer = corpus.similar(
+                word,
+                top=top,
+                min_count=min_count,
+                model=model,
+                plus=plus or (),
+                minus=minus or (),
+                in_=in_,
+                width=width,
+                where=where,
+                progress=report,
+            )
+        out.show(answer, layout=table.lines if in_ is None else concordance.lines)

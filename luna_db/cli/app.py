@@ -24,8 +24,8 @@ COMMANDS = {
     "Use it as a language model": {
         "sample": "generate",
         **dict.fromkeys(["sparsity", "score", "evaluate", "export"], "measure"),
-        **dict.fromkeys(["train", "models"], "train"),
     },
+    "Learn from it": dict.fromkeys(["train", "models", "classify"], "train"),
     "Look at it": dict.fromkeys(["plot", "report"], "draw"),
 }
 

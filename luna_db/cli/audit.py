@@ -102,6 +102,10 @@ def clean(
     model: Annotated[
         str | None, Option(help="What scores them: another database, an ARPA file, hf:NAME or a trained model.")
     ] = None,
+    classifier: Annotated[
+        str | None, Option(metavar="NAME", help="A trained dan, or another database that has one, to label them.")
+    ] = None,
+    keep: Annotated[list[str] | None, Option(metavar="LABEL", help="Keep those that it labels so. May repeat.")] = None,
     removed: Annotated[
         Path | None, Option(metavar="FILE", help="Write the dropped documents here, with a reason.")
     ] = None,
@@ -124,6 +128,8 @@ def clean(
             where=where,
             max_perplexity=max_perplexity,
             model=model,
+            classifier=classifier,
+            keep=keep or None,
             removed=removed,
             force=force,
             progress=report,

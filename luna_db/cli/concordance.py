@@ -6,31 +6,39 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from luna_db.display import inert
+from luna_db.display import cell, inert
 
 _MEASURED_ROWS = 10_000
 _BOLD, _PLAIN = "\x1b[1m", "\x1b[0m"
 
 
 def lines(names: Sequence[str], rows: Iterable[Sequence[Any]], width: int | None, *_: object) -> Iterator[str]:
-    """On a terminal, the match is bold, and the contexts lose their outer ends to fit its `width`."""
-    shown = ((str(doc_id), *map(inert, texts)) for doc_id, *texts in rows)
-    heading = (names[0], f"{names[1]}  ", names[2], f"  {names[3]}")
-    first = [heading, *islice(shown, _MEASURED_ROWS)]
-    ids, left, match = (max(cell_len(row[place]) for row in first) for place in range(3))
+    """A row is `doc_id`, the three parts of a line, and any other values, which are printed before the line.
+
+    On a terminal, the match is bold, and the contexts lose their outer ends to fit its `width`.
+    """
+    noted = [names[0], *names[4:]]
+    shown = (
+        ([cell(*named) for named in zip(noted, [row[0], *row[4:]], strict=True)], *map(inert, row[1:4])) for row in rows
+    )
+    heading = (noted, f"{names[1]}  ", names[2], f"  {names[3]}")
+    first: list[Any] = [heading, *islice(shown, _MEASURED_ROWS)]
+    margins = [max(cell_len(row[0][place]) for row in first) for place in range(len(noted))]
+    left, match = (max(cell_len(row[place]) for row in first) for place in (1, 2))
     line = max(left + cell_len(row[2] + row[3]) for row in first)
     if width:
-        line = max(min(line, width - ids - 2), 20)
+        line = max(min(line, width - sum(margins) - 2 * len(margins)), 20)
         left = min(left, max((line - match) // 2, line // 4))
 
-    def laid_out(doc_id: str, before: str, found: str, after: str, bold: bool = bool(width)) -> str:
+    def laid_out(notes: list[str], before: str, found: str, after: str, bold: bool = bool(width)) -> str:
         if width:
             before = set_cell_size(before[::-1], left)[::-1]
             after = set_cell_size(after, max(line - left - cell_len(found), 0))
         found = f"{_BOLD}{found}{_PLAIN}" if bold else found
-        return f"{doc_id:>{ids}}  {' ' * (left - cell_len(before))}{before}{found}{after}".rstrip()
+        margin = "".join(f"{' ' * (size - cell_len(note))}{note}  " for note, size in zip(notes, margins, strict=True))
+        return f"{margin}{' ' * (left - cell_len(before))}{before}{found}{after}".rstrip()
 
     yield laid_out(*heading, bold=False)
-    yield f"{'─' * ids}  {'─' * line}"
+    yield "  ".join("─" * size for size in [*margins, line])
     for row in chain(first[1:], shown):
-        yield laid_out(row[0], row[1], row[2], row[3])
+        yield laid_out(*row)

@@ -23,10 +23,10 @@ def plot(
         list[str] | None,
         Argument(
             metavar="[TEXT]...",
-            help="next: the context. trend: the phrases. heatmap: the tokens, if not the commonest.",
+            help="next: the context. trend: the phrases. heatmap, vectors: the tokens, if not the commonest.",
         ),
     ] = None,
-    top: Annotated[int | None, Option(help="How many rows, bars or groups, up to 100.")] = None,
+    top: Annotated[int | None, Option(help="How many rows, bars, groups or words, up to 100.")] = None,
     by: Annotated[str | None, Option(metavar="COLUMN", help="trend: the column of documents, such as year.")] = None,
     where: shared.Where = None,
     substring: shared.Substring = False,
@@ -35,7 +35,8 @@ def plot(
     order: Annotated[list[int] | None, Option(help="next, evaluate: as in that command. May repeat.")] = None,
     smoothing: shared.Smoothings = None,
     model: Annotated[
-        list[str] | None, Option(help="next, evaluate: as in that command. learning: a trained model. May repeat.")
+        list[str] | None,
+        Option(help="next, evaluate: as in that command. learning, vectors: a trained model. May repeat."),
     ] = None,
     against: Annotated[
         list[str] | None, Option(metavar="INPUT", help="sparsity, evaluate: text to measure on. Default: the holdout.")

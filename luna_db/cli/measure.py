@@ -131,18 +131,22 @@ def evaluate(
 
 def export(
     db: shared.Db,
-    out: Annotated[Path, Argument(metavar="OUT.arpa", help="The file to write; compressed if it ends in .gz.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="The file to write; compressed if it ends in .gz.")],
     order: shared.ModelOrder = None,
+    model: Annotated[str | None, Option(help="Write this trained model's word vectors, as word2vec does.")] = None,
     memory: shared.Memory = None,
     threads: shared.Threads = None,
 ) -> None:
-    """Write the Kneser-Ney model as ARPA, for KenLM.
+    """Write the Kneser-Ney model as ARPA, for KenLM; or word vectors, for gensim.
 
     Example: luna export stories.duckdb stories.arpa
     """
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
-        written = corpus.export(out, order=order, progress=report)
+        written = corpus.export(out, order=order, model=model, progress=report)
         sizes, hints = written.fetchall(), corpus.hints(written)
-    say(f"Wrote {out}: {plural(sum(size for _, size in sizes), 'n-gram')} up to order {len(sizes)}")
+    if written.columns[0] == "tokens":
+        say(f"Wrote {out}: {plural(sizes[0][0], 'vector')} of {plural(sizes[0][1], 'dimension')}")
+    else:
+        say(f"Wrote {out}: {plural(sum(size for _, size in sizes), 'n-gram')} up to order {len(sizes)}")
     for hint in hints:
         say(f"hint: {hint}")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from luna_db.cli.terminal import say
 from luna_db.display import plural
+from luna_db.recipe import uses
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -58,13 +59,26 @@ def show_cleaned(receipt: Cleaned) -> None:
 
 
 def show_trained(database: Path, receipt: Trained) -> None:
-    recipe, best, last = receipt.recipe, receipt.best, receipt.checks[-1]
+    recipe, best, tested = receipt.recipe, receipt.best, receipt.tested
     done = "Interrupted, and stored the best" if receipt.interrupted else "Trained"
-    say(f"{done} {receipt.name} in {database}: {last.epochs:.3g} epochs in {last.seconds:.0f} s, on {receipt.device}")
-    sizes = f"width {recipe.width}, {plural(recipe.layers, 'layer')}, context {recipe.context}"
-    say(f"  parameters {receipt.parameters:,} ({recipe.kind}, {sizes})")
-    say(f"  perplexity {best.perplexity:,.1f} on the documents set aside, at its best, after {best.epochs:.3g} epochs")
-    say(f"  Use it with: --model {receipt.name}")
+    effort = "" if receipt.epochs is None else f"{receipt.epochs:.3g} epochs in "
+    say(f"{done} {receipt.name} in {database}: {effort}{receipt.seconds:.0f} s, on {receipt.device}")
+    sizes = {"width": f"width {recipe.width}", "layers": plural(recipe.layers, "layer")}
+    sizes |= {"context": f"context {recipe.context}", "cbow": "CBOW" if recipe.cbow else "skip-gram"}
+    shape = ", ".join([recipe.kind, *(size for name, size in sizes.items() if name in recipe.settings)])
+    say(f"  parameters {receipt.parameters:,} ({shape})")
+    if recipe.label:
+        say(f"  documents  {receipt.documents:,} learnt from, and {receipt.unlabelled:,} left out for having no label")
+    elif best:
+        when = f"at its best, after {best.epochs:.3g} epochs"
+        say(f"  perplexity {best.perplexity:,.1f} on the documents set aside, {when}")
+    else:
+        say(f"  vectors    {receipt.types:,}, for words seen {plural(recipe.min_count, 'time')} or more")
+    if tested:
+        which = "of the holdout" if tested.held_out else "that it did not learn from"
+        say(f"  accuracy   {tested.accuracy:.1%} on {plural(tested.documents, 'document')} {which}")
+        say(f"  baseline   {tested.baseline:.1%}, the share of their commonest label ({tested.commonest[:60]})")
+    say(f"  Use it with: {uses(receipt.name, recipe.kind)}")
     for hint in receipt.hints:
         say(f"hint: {hint}")
 

@@ -43,11 +43,11 @@ class Column:
             found = self._session.arrays(query)[self._name]
         return found if len(found) == stop - start else np.pad(found, (0, stop - start - len(found)))
 
-    def chunks(self, overlap: int = 0) -> Iterator[tuple[int, Ints]]:
+    def chunks(self, overlap: int = 0, most: int = 2**22) -> Iterator[tuple[int, Ints]]:
         """The whole column, in stretches that grow, each with `overlap` more values. A search may stop early."""
         start, size = 0, 2**17
         while start < self.size:
-            size = min(size, max(self._session.room // 100, 1), 2**22)
+            size = min(size, max(self._session.room // 100, 1), most)
             yield start, self.between(start, min(start + size, self.size) + overlap)
             start, size = start + size, 2 * size
 

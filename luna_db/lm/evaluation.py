@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from duckdb import DuckDBPyRelation
 
 from luna_db.arrays import Floats, Ints
+from luna_db.lm.model import LanguageModel
 from luna_db.lm.scoring import is_normalised, perplexity
 from luna_db.lm.streaming import Feed, Slice
 from luna_db.settings import UNKNOWN
@@ -26,7 +27,9 @@ _COLUMNS = {
 }
 
 
-def evaluate(session: Session, feed: Feed, tables: Iterable[pa.Table], smoothers: list[str | None]) -> DuckDBPyRelation:
+def evaluate(
+    session: Session, feed: Feed[LanguageModel], tables: Iterable[pa.Table], smoothers: list[str | None]
+) -> DuckDBPyRelation:
     """A row for each model. The text is read once, and cut once for each vocabulary."""
     vocabularies = list(dict.fromkeys(model.vocabulary for model in feed.models))
 

@@ -98,7 +98,7 @@ class Pace:
         return cls(min(sizes), None if None in alone else max(alone), min(filter(None, lanes), default=None))
 
 
-def pace_of(model: LanguageModel) -> Pace:
+def pace_of(model: object) -> Pace:
     return getattr(model, "pace", Pace)()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import pyarrow as pa
 from duckdb import DuckDBPyRelation
@@ -13,14 +13,21 @@ from luna_db.arrays import Ints, Runs
 from luna_db.ingest.documents import normalised, numbered, slices, strings
 from luna_db.ingest.stage import ANSWER, Stage
 from luna_db.lm.model import Batch, LanguageModel, Pace, pace_of
-from luna_db.lm.scoring import SCORE_COLUMNS, scores
+from luna_db.lm.scoring import scores
 from luna_db.store.jobs import Jobs, Progress
 from luna_db.store.session import Session
 from luna_db.tokens.encoding import Encoded
 from luna_db.tokens.tokenizer import Tokenizer, tokenizer_of
-from luna_db.tokens.vocabulary import ids_among
+from luna_db.tokens.vocabulary import Vocabulary, ids_among
+
+
+class Fed(Protocol):
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Fed)
 
 
 @dataclass
@@ -43,11 +50,15 @@ class Slice:
         )
 
 
+# Gives a row for each text of a slice.
+Answering = Callable[[Slice], pa.Table]
+
+
 @dataclass
-class Feed:
+class Feed(Generic[M]):
     """Slices come in the first model's ids. If another's differ, the work stays on this thread, to cut them again."""
 
-    models: list[LanguageModel]
+    models: list[M]
     as_documents: bool
     progress: Progress | None = None
 
@@ -70,31 +81,31 @@ class Feed:
         texts = pa.chunked_array([chunk for table in part for chunk in table["text"].chunks]).combine_chunks()
         return part, work(Slice.of(texts, tokenizer_of(session), types, as_documents=self.as_documents))
 
+    def beside_texts(self, session: Session, work: Answering, texts: list[str]) -> DuckDBPyRelation:
+        """Typed texts, each with its row of `work`. Unlike documents, they are not trimmed, and none is skipped."""
+        as_typed: list[pa.Array] = []
 
-def score_texts(session: Session, feed: Feed, texts: list[str]) -> DuckDBPyRelation:
-    """Score many typed texts. Unlike documents, they are not trimmed, and none is skipped."""
-    as_typed: list[pa.Array] = []
+        def tables() -> Iterator[pa.Table]:
+            for start in range(0, len(texts), 1000):
+                typed = texts[start : start + 1000]
+                normal = normalised(typed, trim=False)
+                array = strings(normal, "a text")
+                as_typed.append(array if normal == typed else strings(typed, "a text"))
+                yield pa.table({"text": array})
 
-    def tables() -> Iterator[pa.Table]:
-        for start in range(0, len(texts), 1000):
-            typed = texts[start : start + 1000]
-            normal = normalised(typed, trim=False)
-            array = strings(normal, "a text")
-            as_typed.append(array if normal == typed else strings(typed, "a text"))
-            yield pa.table({"text": array})
+        table = pa.concat_tables(figures for _, figures in self.map(work, tables()))
+        return session.connection.from_arrow(table.add_column(0, "text", pa.chunked_array(as_typed)))
 
-    table = pa.concat_tables(figures for _, figures in feed.map(partial(_scores, feed.models[0]), tables()))
-    return session.connection.from_arrow(table.add_column(0, "text", pa.chunked_array(as_typed)))
-
-
-def score_documents(session: Session, feed: Feed, tables: Iterable[pa.Table]) -> DuckDBPyRelation:
-    """Score documents, and keep their other columns. The rows wait in tables that can spill to disk."""
-    stage = Stage(session.scratch_prefix(), carried=[ANSWER])
-    for part, found in feed.map(partial(_scores, feed.models[0]), numbered(tables)):
-        stage.add_answered(session, part, found)
-    query, others = stage.beside(session, list(SCORE_COLUMNS))
-    return session.owning(stage.tables, session.relation(f"SELECT text, {ANSWER}.*, {others} FROM ({query})"))
+    def beside_documents(
+        self, session: Session, work: Answering, columns: Iterable[str], tables: Iterable[pa.Table]
+    ) -> DuckDBPyRelation:
+        """The same for documents, which keep their other columns. The rows wait in tables that can spill to disk."""
+        stage = Stage(session.scratch_prefix(), carried=[ANSWER])
+        for part, found in self.map(work, numbered(tables)):
+            stage.add_answered(session, part, found)
+        query, others = stage.beside(session, list(columns))
+        return session.owning(stage.tables, session.relation(f"SELECT text, {ANSWER}.*, {others} FROM ({query})"))
 
 
-def _scores(model: LanguageModel, part: Slice) -> pa.Table:
-    return pa.table(scores(model, part.batch))
+def scorer(model: LanguageModel) -> Answering:
+    return lambda part: pa.table(scores(model, part.batch))

@@ -1,21 +1,28 @@
 """Trained models, as rows of the database: settings, a vocabulary and plain arrays. Reading one runs no code."""
 
 import json
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 
 from luna_db.arrays import Ints
 from luna_db.errors import LunaError
+from luna_db.recipe import Recipe
 from luna_db.rule import Rule
 from luna_db.store.format import format_version
 from luna_db.store.session import Session
 
 TABLES = ("models", "model_types", "weights")
 COLUMNS = {"model": "VARCHAR", "kind": "VARCHAR", "parameters": "BIGINT", "stale": "BOOLEAN"}
-COLUMNS |= {"epochs": "DOUBLE", "seconds": "DOUBLE", "perplexity": "DOUBLE", "settings": "VARCHAR"}
+COLUMNS |= {"epochs": "DOUBLE", "seconds": "DOUBLE", "perplexity": "DOUBLE", "accuracy": "DOUBLE"}
+COLUMNS |= {"settings": "VARCHAR"}
+# The class of a type that has no row of the embedding to itself.
+NO_ROW = -1
+# The types that a label keeps. Any other becomes text.
+LABEL_TYPES = ("VARCHAR", "BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "FLOAT", "DOUBLE", "DATE")
 # No doc_id is given twice, so two sets of documents of one size and one last id are the same.
 _CORPUS = "SELECT count(*), max(doc_id), (SELECT rule FROM _luna.settings) FROM _luna.spans"
 
@@ -31,26 +38,33 @@ class Check:
     perplexity: float
 
 
+@dataclass(frozen=True)
+class Labels:
+    """A classifier's outputs, as text, and the type of the column that they came from."""
+
+    names: list[str]
+    type: str
+
+
 @dataclass
 class Stored:
     name: str
-    kind: str
-    settings: dict[str, Any]
+    recipe: Recipe
     rule: Rule
     # An Arrow array of the types in order, and each one's row of the embedding.
     tokens: Any
     classes: Ints
     # As matrices.
     weights: dict[str, Ints]
-    checks: Sequence[Check] = field(default_factory=list)
+    labels: Labels | None = None
 
     @property
     def parameters(self) -> int:
         return sum(matrix.size for matrix in self.weights.values())
 
-    @property
-    def best(self) -> Check:
-        return min(self.checks, key=lambda check: check.perplexity)
+
+def best_of(checks: Sequence[Check]) -> Check | None:
+    return min(checks, key=lambda check: check.perplexity, default=None)
 
 
 def listed(session: Session, columns: str = "model", catalog: str | None = None) -> list[tuple[Any, ...]]:
@@ -69,21 +83,24 @@ def require(session: Session, name: str) -> None:
         raise LunaError(f"this file has no trained model named {name!r}. {remedy}")
 
 
-def write(session: Session, model: Stored) -> None:
+def write(
+    session: Session, model: Stored, checks: list[Check], epochs: float | None, seconds: float, accuracy: float | None
+) -> None:
+    """If there are checks, the best one's epochs and seconds are what is listed."""
     import pyarrow as pa
 
     def rows(name: str, matrix: Ints) -> pa.Table:
         lists = pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1]).cast(pa.large_list(pa.float32()))
         return pa.table({"name": pa.repeat(name, len(matrix)), "place": np.arange(len(matrix)), "weights": lists})
 
-    best, checks = model.best, list(map(vars, model.checks))
-    figures = [model.parameters, False, best.epochs, best.seconds, best.perplexity, json.dumps(model.settings), checks]
+    effort = (best.epochs, best.seconds, best.perplexity) if (best := best_of(checks)) else (epochs, seconds, None)
+    figures = [model.name, model.recipe.kind, model.parameters, False, *effort, accuracy]
+    figures += [json.dumps(model.recipe.settings), list(map(vars, checks))]
+    figures += astuple(model.labels) if model.labels else (None, None)
     session.run("BEGIN")
     try:
         delete(session, model.name)
-        session.run(
-            f"INSERT INTO _luna.models SELECT {'?, ' * 9} * FROM ({_CORPUS})", [model.name, model.kind, *figures]
-        )
+        session.run(f"INSERT INTO _luna.models SELECT {'?, ' * len(figures)} * FROM ({_CORPUS})", figures)
         for table, content in {
             "model_types": pa.table({"token": model.tokens, "class": model.classes}),
             "weights": pa.concat_tables(rows(*named) for named in model.weights.items()),
@@ -95,18 +112,36 @@ def write(session: Session, model: Stored) -> None:
     session.run("COMMIT")
 
 
-def read(session: Session, name: str) -> Stored:
-    """It may be damaged: whoever builds on it must check that its parts fit."""
+@contextmanager
+def reading(session: Session, name: str) -> Iterator[Stored]:
+    """It may be damaged. Whoever builds on it checks that its parts fit, and any failure inside says so."""
+    try:
+        yield _read(session, name)
+    except (LunaError, ValueError, TypeError, LookupError, AttributeError, RuntimeError) as error:
+        raise LunaError(
+            f"the model {name} is damaged: its weights do not fit its settings and vocabulary. "
+            f"Train it again, with --name {name} --force."
+        ) from error
+
+
+def _read(session: Session, name: str) -> Stored:
     import pyarrow.compute as pc
 
-    [(kind, settings, rule), *_] = session.rows("SELECT kind, settings, rule FROM _luna.models WHERE model = ?", [name])
+    [(kind, settings, rule, labels, label_type), *_] = session.rows(
+        "SELECT kind, settings, rule, labels, label_type FROM _luna.models WHERE model = ?", [name]
+    )
     types = session.arrow("SELECT token, class FROM _luna.model_types WHERE model = ?", [name])
     rows, weights = session.arrow("SELECT name, weights FROM _luna.weights WHERE model = ?", [name]), {}
     for part in pc.unique(rows["name"]).to_pylist():
         lists = rows["weights"].filter(pc.equal(rows["name"], part))
         weights[part] = pc.list_flatten(lists).to_numpy().astype(np.float32).reshape(len(lists), -1)
     tokens, classes = types["token"].combine_chunks(), types["class"].to_numpy()
-    return Stored(name, kind, json.loads(settings), Rule.from_json(rule), tokens, classes, weights)
+    if tokens.null_count or not all(np.isfinite(matrix).all() for matrix in weights.values()):
+        raise ValueError("missing values")
+    if labels is not None and label_type not in LABEL_TYPES:
+        raise ValueError("no such type")
+    recipe, labels = Recipe(kind, **json.loads(settings)), labels and Labels(labels, label_type)
+    return Stored(name, recipe, Rule.from_json(rule), tokens, classes, weights, labels)
 
 
 def checks_of(session: Session, name: str) -> list[Check]:

@@ -71,6 +71,11 @@ class Session:
         weakref.finalize(relation, self._unused_tables.extend, scratch_tables)
         return relation
 
+    def holding(self, source: DuckDBPyRelation, derived: DuckDBPyRelation) -> DuckDBPyRelation:
+        """Keep a relation, and so its scratch tables, for as long as one that is made from it."""
+        weakref.finalize(derived, id, source)
+        return derived
+
     def arrays(self, query: str, values: Values = None, **tables: object) -> dict[str, Any]:
         return self.run(query, values, **tables).fetchnumpy()
 

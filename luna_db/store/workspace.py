@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
+from typing import Any
 
 from luna_db.errors import LunaError
 
@@ -83,6 +84,15 @@ def replacing(path: Path) -> Iterator[Path]:
     with workspace(path) as folder:
         yield folder / "draft"
         swap(folder / "draft", path)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[tuple[Any, Path]]:
+    """`replacing`, as an open file that is compressed if its name ends in .gz; and a scratch folder."""
+    import gzip
+
+    with replacing(path) as draft, gzip.open(draft, "wb", 1) if path.suffix == ".gz" else draft.open("wb") as file:
+        yield file, draft.parent
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Translate between tokens and their ids, by query at first and from memory once that pays."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from luna_db.arrays import Ints, Runs, offsets_of
 from luna_db.errors import require_text
+from luna_db.rule import Rule
 from luna_db.settings import BOUNDARY, UNKNOWN
 from luna_db.store.loading import LoadWhenCheaper
 from luna_db.store.session import Session
@@ -73,6 +75,13 @@ class Vocabulary:
         if ours.rule != theirs.rule and ours.rule.subwords and theirs.rule.subwords:  # one tokeniser has many files
             return ours.lowercase == theirs.lowercase and ours.rule.model.get_vocab() == theirs.rule.model.get_vocab()
         return (ours.rule, ours.lowercase) == (theirs.rule, theirs.lowercase)
+
+    def of_model(self, rule: Rule, tokens: Any) -> "Vocabulary":
+        """A stored model's own, which is this one if they are the same."""
+        if rule != self.session.settings.rule:
+            return ListedVocabulary(self.session.sibling(replace(self.session.settings, rule=rule)), tokens)
+        same = len(tokens) == self.size and tokens.equals(self.column)
+        return self if same else ListedVocabulary(self.session, tokens)
 
     def _worth_loading(self, wanted: int) -> bool:
         return self._loading.should_load(self.size, 1 + wanted // 200) and self.size * _TYPE_BYTES < self.session.room

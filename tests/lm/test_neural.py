@@ -9,7 +9,7 @@ import pytest
 from model_oracle import check_laws
 
 from luna_db import Corpus, LunaError, bundle
-from luna_db.lm.recipe import KINDS
+from luna_db.recipe import LANGUAGE_MODELS as KINDS
 
 pytestmark = pytest.mark.usefixtures("torch")
 TINY = {"width": 32, "epochs": 2}

@@ -1,14 +1,15 @@
-"""How a token is spelled as a word of an ARPA file."""
+"""How a token is spelled as a word of an ARPA file, or of a file of vectors."""
 
 import re
 
 START, END, UNKNOWN_WORD = "<s>", "</s>", "<unk>"
 # Whitespace and controls would end a word, and KenLM reserves a few words. An escape is itself escaped.
-_ESCAPED = re.compile(r"[\s\0-\x1f\x7f]|<(?=U\+[0-9A-F]{4}>)|^<(?=(?:/?s|unk|UNK)>\Z)")
+_UNSAFE = r"[\s\0-\x1f\x7f]|<(?=U\+[0-9A-F]{4}>)"
+_ESCAPED = {False: re.compile(_UNSAFE), True: re.compile(_UNSAFE + r"|^<(?=(?:/?s|unk|UNK)>\Z)")}
 
 
-def escape(token: str) -> str:
-    return _ESCAPED.sub(lambda found: f"<U+{ord(found[0]):04X}>", token)
+def escape(token: str, *, reserved: bool = True) -> str:
+    return _ESCAPED[reserved].sub(lambda found: f"<U+{ord(found[0]):04X}>", token)
 
 
 def unescape(word: str) -> str:

@@ -4,7 +4,6 @@ The tables stream past in stretches, so memory does not grow with the model. An 
 that of its ending, which lies anywhere in the order below: each stretch is joined to a scan of that order.
 """
 
-import gzip
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -23,7 +22,7 @@ from luna_db.lm.ngram.smoothing import Smoother
 from luna_db.settings import BOUNDARY
 from luna_db.store.jobs import Job, Jobs, Progress
 from luna_db.store.statements import id_columns, parquet
-from luna_db.store.workspace import replacing
+from luna_db.store.workspace import writing
 from luna_db.tokens.encoding import utf8
 
 CHUNK = 245_760
@@ -32,9 +31,8 @@ _STRETCH = 6_000_000
 
 
 def export(counts: Counts, smoother: Smoother, path: Path, progress: Progress | None) -> DuckDBPyRelation:
-    opener = partial(gzip.open, compresslevel=1) if path.suffix == ".gz" else open
-    with replacing(path) as draft, opener(draft, "wb") as file:
-        sizes = _write(_Writer(counts, smoother, draft.parent), file, progress)
+    with writing(path) as (file, folder):
+        sizes = _write(_Writer(counts, smoother, folder), file, progress)
     return counts.session.table({"ngram_order": "INTEGER", "ngrams": "BIGINT"}, range(1, len(sizes) + 1), sizes)
 
 

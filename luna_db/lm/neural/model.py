@@ -89,7 +89,7 @@ class State:
 class NeuralModel:
     def __init__(self, name: str, vocabulary: Vocabulary, reader: Reader, layout: Layout) -> None:
         self.name, self.vocabulary, self.reader, self._layout = name, vocabulary, reader, layout
-        self._ids, self._folding = every_id(vocabulary.size), layout.folding
+        self._ids, self.folding = every_id(vocabulary.size), layout.folding
         # Outputs that stand for no token count as "unknown".
         self._spare = np.setdiff1d(np.arange(layout.classes), layout.folding.classes)
         self._stride = -(-layout.window // 2)
@@ -103,7 +103,7 @@ class NeuralModel:
         firsts = texts.offsets[:-1] + opened * np.arange(len(texts))
         places = ranges(firsts + opened, texts.lengths)
         targets = np.zeros(len(texts.ids) + opened * len(texts), np.int32)
-        targets[places] = self._folding.classes[texts.ids]
+        targets[places] = self.folding.classes[texts.ids]
         ids, logs = targets.copy(), np.zeros(len(targets))
         ids[firsts] = layout.start
         groups = (
@@ -113,7 +113,7 @@ class NeuralModel:
             for here, found in reading.log_probs(self.reader, ids, targets, groups, layout.chunk, layout.classes):
                 logs[here] = found
         with np.errstate(divide="ignore"):
-            return np.asarray(logs[places] / np.log(10) + np.log10(self._folding.shares[texts.ids]))
+            return np.asarray(logs[places] / np.log(10) + np.log10(self.folding.shares[texts.ids]))
 
     def start(self, prompt: list[int]) -> State:
         state = State(None, self._layout.start, 1)
@@ -122,7 +122,7 @@ class NeuralModel:
         return state
 
     def step(self, state: State, token: int) -> State:
-        return State(state, int(self._folding.classes[token]), state.length + 1)
+        return State(state, int(self.folding.classes[token]), state.length + 1)
 
     def distribution(self, state: State) -> Row:
         return next(self.distributions([state]))
@@ -133,7 +133,7 @@ class NeuralModel:
                 self._advance(list(dict.fromkeys(states)))
         for state in states:
             assert state.step and state.step.probabilities is not None
-            weights = self._folding.spread(probabilities := state.step.probabilities[state.lane])
+            weights = self.folding.spread(probabilities := state.step.probabilities[state.lane])
             if len(self._spare):
                 weights[-1] += probabilities[self._spare].sum()
             yield Row(self._ids, weights)

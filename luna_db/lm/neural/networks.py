@@ -1,4 +1,4 @@
-"""The four kinds of network. They differ only in how a vector is made from the tokens so far.
+"""The kinds of network. They differ only in how a vector is made from the tokens so far.
 
 B is the number of texts, T of tokens and W of a vector's places. A core takes B × T × W, and gives the same and a
 memory, whose first axis is B. Reading a text in parts, with that memory, gives what reading it whole does.
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from luna_db.lm.recipe import HEAD_WIDTH, Recipe
+from luna_db.recipe import HEAD_WIDTH, Recipe
 
 Memory = Tensor | None
 
@@ -115,19 +115,25 @@ class _Block(nn.Module):
         return x + self.think(x), seen
 
 
-CORES = {"nnlm": FeedForward, "rnn": Recurrent, "lstm": Lstm, "gpt": Transformer}
+CORES = {"nnlm": FeedForward, "rnn": Recurrent, "lstm": Lstm, "gpt": Transformer, "elmo": Lstm}
 
 
 class Network(nn.Module):
-    """A core between an embedding and a softmax, which share their weights."""
+    """A core between an embedding and a softmax, which share their weights.
 
-    def __init__(self, recipe: Recipe, classes: int) -> None:
+    ELMo has a `twin` that reads from right to left, and shares those weights too (Peters and others, 2018).
+    """
+
+    def __init__(self, recipe: Recipe, classes: int, twin_of: "Network | None" = None) -> None:
         super().__init__()
-        self.embedding = nn.Parameter(0.05 * torch.randn(classes, recipe.width))
+        self.embedding: Tensor = (
+            twin_of.embedding if twin_of else nn.Parameter(0.05 * torch.randn(classes, recipe.width))
+        )
         self.norm = nn.LayerNorm(recipe.width)
         self.core = CORES[recipe.kind](recipe)
         self.output = nn.Linear(recipe.width, recipe.width, bias=False)
-        self.bias = nn.Parameter(torch.zeros(classes))
+        self.bias: Tensor = twin_of.bias if twin_of else nn.Parameter(torch.zeros(classes))
+        self.twin = Network(recipe, classes, self) if recipe.kind == "elmo" and not twin_of else None
         self.dropout = 0.0
 
     @property

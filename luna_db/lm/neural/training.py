@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -12,10 +12,11 @@ from torch.nn import functional
 
 from luna_db.arrays import Ints
 from luna_db.errors import LunaError
+from luna_db.lm.learning import Outcome, Report
 from luna_db.lm.neural import reading
 from luna_db.lm.neural.networks import Network
 from luna_db.lm.neural.reading import Stretches
-from luna_db.lm.recipe import Recipe
+from luna_db.recipe import Recipe
 from luna_db.store.models import Check
 
 # The share of the text that is set aside for the checks, and the most tokens of it.
@@ -30,11 +31,22 @@ _WARM_UP, _DROPOUT_RISE = 50, 7
 _DRAWN = 512
 
 
-@dataclass
-class Outcome:
-    weights: dict[str, Ints] = field(default_factory=dict)
-    checks: list[Check] = field(default_factory=list)
-    interrupted: bool = False
+@dataclass(frozen=True)
+class _Way:
+    """A network, and the corpus in the order that it reads."""
+
+    network: Network
+    ids: Ints
+    learnt: Stretches
+    # What it is checked on: a sample of that, and what was set aside.
+    sample: Stretches
+    aside: Stretches
+
+    def mirrored(self, twin: Network) -> "_Way":
+        parts, last = (self.learnt, self.sample, self.aside), len(self.ids) - 1
+        return _Way(
+            twin, self.ids[::-1], *(Stretches.whole(last - one.starts - one.lengths, one.lengths) for one in parts)
+        )
 
 
 def set_aside(
@@ -54,53 +66,52 @@ class Training:
 
     def __init__(self, recipe: Recipe, ids: Ints, documents: Stretches, counts: Ints, device: torch.device) -> None:
         self._started = time.perf_counter()
-        self._recipe, self._ids, self._random = recipe, ids, np.random.default_rng(recipe.seed)
-        self._chunk = min(recipe.context, 1024) if recipe.kind in ("rnn", "lstm") else _CHUNK
+        self._recipe, self._random = recipe, np.random.default_rng(recipe.seed)
+        self._chunk = min(recipe.context, 1024) if recipe.kind in ("rnn", "lstm", "elmo") else _CHUNK
         longest = max(_CHUNKS * self._chunk, 2 * recipe.context)
         learnt, aside = set_aside(documents, self._random)
         _, sample = set_aside(learnt, self._random, _MOST_ASIDE // 4)
-        self._learnt, self._sample, self._aside = (part.cut(longest, longest) for part in (learnt, sample, aside))
         self._tokens = int(learnt.lengths.sum())
         self._shares = (counts + 1) / (counts + 1).sum()
         self._network = Network(recipe, len(counts))
         self._network.bias.data = torch.from_numpy(np.log(self._shares)).float()
         self._network.to(device)
+        way = _Way(self._network, ids, *(part.cut(longest, longest) for part in (learnt, sample, aside)))
+        self._ways = [way, way.mirrored(twin)] if (twin := self._network.twin) else [way]
         flat = self._shares**0.4 / np.sum(self._shares**0.4)
         self._cumulative = flat.cumsum()[:-1]
         # For each class, the logarithm of its chance of being among a step's candidates.
         chances = np.log(-np.expm1(-recipe.batch * self._shares - _DRAWN * flat))
         self._chances = torch.from_numpy(chances).float().to(device)
-        self._outcome, self._seen = Outcome(), 0
+        self._seen = 0
 
-    def run(self, report: Callable[[float, float, list[Check]], None]) -> Outcome:
-        """`report` is given the share that is done, the epochs, and the checks so far."""
-        recipe, network, outcome, optimizer = self._recipe, self._network, self._outcome, self._optimizer()
-        due_share, due_tokens = 1 / _CHECKS, (apart := _CHECKS * int(self._aside.lengths.sum()))
+    def run(self, outcome: Outcome, report: Report) -> None:
+        recipe, optimizer = self._recipe, self._optimizer()
+        due_share, due_tokens = 1 / _CHECKS, (apart := _CHECKS * int(self._ways[0].aside.lengths.sum()))
         try:
-            for step, (vectors, places) in enumerate(self._batches(), 1):
-                epochs = self._seen / self._tokens
-                network.dropout = recipe.dropout * min(epochs / _DROPOUT_RISE, 1)
+            for step, batches in enumerate(zip(*map(self._batches, self._ways), strict=True), 1):
                 for group in optimizer.param_groups:
                     group["lr"] = recipe.learning_rate * min(step / _WARM_UP, 1 - self._done())
                 optimizer.zero_grad()
-                torch.autograd.backward(self._loss(vectors, self._ids[places]) / recipe.batch)
-                torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+                losses = (self._loss(vectors, targets) for vectors, targets in batches)
+                torch.autograd.backward([loss / recipe.batch for loss in losses])
+                torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
                 optimizer.step()
-                self._seen += len(places)
+                self._seen += len(batches[0][1])
                 if (done := self._done()) == 1 or (done >= due_share and self._seen >= due_tokens):
-                    self._check()
+                    self._check(outcome)
                     due_share, due_tokens = done + 1 / _CHECKS, self._seen + apart
-                report(done, epochs, outcome.checks)
+                report(done, self._epochs, outcome.checks)
                 if done == 1:
                     break
         except KeyboardInterrupt:
             if not self._seen:
                 raise
             outcome.interrupted = True
-            self._check()
+            self._check(outcome)
         if min(check.perplexity for check in outcome.checks) > 10 * len(self._shares):  # far worse than guessing
             raise LunaError("training diverged, so no model was stored. Lower --learning-rate.")
-        return outcome
+        outcome.epochs = self._epochs
 
     def _optimizer(self) -> torch.optim.Optimizer:
         """Weight decay forgets over two epochs. In a small corpus, that would be faster than a core can learn."""
@@ -114,16 +125,22 @@ class Training:
         ]
         return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
 
-    def _done(self) -> float:
-        by_time = (time.perf_counter() - self._started) / (60 * (self._recipe.minutes or math.inf))
-        return min(max(by_time, self._seen / (self._tokens * self._recipe.epochs)), 1)
+    @property
+    def _epochs(self) -> float:
+        return self._seen / self._tokens
 
-    def _batches(self) -> Iterator[tuple[Tensor, Ints]]:
+    def _done(self) -> float:
+        return self._recipe.share_done(time.perf_counter() - self._started, self._epochs)
+
+    def _batches(self, way: _Way) -> Iterator[tuple[Tensor, Ints]]:
+        """Vectors, and the classes that they should predict."""
         while True:
-            shuffled = self._learnt[self._random.permutation(len(self._learnt.starts))]
+            shuffled = way.learnt[self._random.permutation(len(way.learnt.starts))]
             groups = shuffled.groups(self._recipe.batch, self._chunk)
             for number in self._random.permutation(len(groups)):
-                yield from reading.read(self._network, self._ids, groups[number], self._chunk)
+                way.network.dropout = self._recipe.dropout * min(self._epochs / _DROPOUT_RISE, 1)
+                for vectors, places in reading.read(way.network, way.ids, groups[number], self._chunk):
+                    yield vectors, way.ids[places]
 
     def _loss(self, vectors: Tensor, targets: Ints) -> Tensor:
         """Cross-entropy. With many classes, the softmax is over these targets and a sample of the others."""
@@ -134,17 +151,24 @@ class Training:
         among, wanted = (reading.tensor(ids, network) for ids in (candidates, candidates.searchsorted(targets)))
         return functional.cross_entropy(network.logits(vectors, among) - self._chances[among], wanted, reduction="sum")
 
-    def _check(self) -> None:
+    def _check(self, outcome: Outcome) -> None:
         """Measure, and keep the weights if they are the best so far on what was set aside."""
-        outcome, learnt, aside = self._outcome, self._perplexity(self._sample), self._perplexity(self._aside)
+        learnt, aside = self._perplexity(lambda way: way.sample), self._perplexity(lambda way: way.aside)
         if aside < min([math.inf, *(check.perplexity for check in outcome.checks)]):
-            outcome.weights = {name: one.cpu().numpy().copy() for name, one in self._network.state_dict().items()}
-        outcome.checks.append(Check(self._seen / self._tokens, time.perf_counter() - self._started, learnt, aside))
+            named = self._network.named_parameters()
+            outcome.weights = {name: np.atleast_2d(one.detach().cpu().numpy().copy()) for name, one in named}
+        outcome.checks.append(Check(self._epochs, time.perf_counter() - self._started, learnt, aside))
 
     @torch.no_grad()
-    def _perplexity(self, text: Stretches) -> float:
-        network, groups = self._network.eval(), text.groups(4096, _CHUNK)
-        logs = [some for _, some in reading.log_probs(network, self._ids, self._ids, groups, _CHUNK, len(self._shares))]
-        network.train()
+    def _perplexity(self, text: Callable[[_Way], Stretches]) -> float:
+        self._network.eval()
+        logs = [
+            some
+            for way in self._ways
+            for _, some in reading.log_probs(
+                way.network, way.ids, way.ids, text(way).groups(4096, _CHUNK), _CHUNK, len(self._shares)
+            )
+        ]
+        self._network.train()
         with np.errstate(over="ignore"):
             return float(np.nan_to_num(np.exp(-np.concatenate(logs).mean()), nan=math.inf, posinf=math.inf))

@@ -1,0 +1,1 @@
+"""Vectors for words, occurrences and documents, and the classifier that averages them."""
