@@ -2,8 +2,8 @@
 
 python benchmarks/run.py TRAIN.txt HELDOUT.txt KOREAN.txt GSM8K.jsonl LEARNING [--only PART]
 
-Each text file has a document on each line. The folder LEARNING has tinystories.txt, and ptb/ptb.train.txt.xz with
-its test file. The peers: KenLM's programs on PATH, and
+Each text file has a document on each line. The folder LEARNING has tinystories.txt, ptb/ptb.train.txt.xz with
+its test file, nsmc-ratings.txt.xz and word-pairs/. The peers: KenLM's programs on PATH, and
 `pip install kenlm markovify rensa scikit-learn tokengrams`. The part `spark` runs only when it is named.
 """
 
@@ -21,6 +21,7 @@ import model
 import neural
 import scale
 import survey
+import vectors
 from bench import Bench
 
 import luna_db
@@ -44,10 +45,13 @@ PARTS = {
     "stories": neural.stories,
     "other-text": neural.other_text,
     "generating": neural.generating,
+    "vectors": vectors.words,
+    "classifier": vectors.classifier,
     "features": survey.features,
     "shapes": survey.shapes,
     "scale": scale.gigabyte,
     "audit-scale": audit.gigabyte,
+    "vectors-scale": vectors.gigabyte,
     "spark": scale.spark,
 }
 

@@ -112,7 +112,7 @@ def _usual(kind: str, tokens: int = 1, wordlike: bool = True) -> dict[str, Any]:
             "vocabulary": 100_000,
             "min_count": 1,
             "batch": min(max(tokens // 150, 64), 4500),
-            "learning_rate": 0.2,
+            "learning_rate": 0.1,
             "dropout": 0.3,
             "epochs": min(max(5, 20_000 // tokens), 200),
             "minutes": MINUTES,
@@ -120,7 +120,7 @@ def _usual(kind: str, tokens: int = 1, wordlike: bool = True) -> dict[str, Any]:
         }
     usual = {"width": 100, "context": 5, "vocabulary": 100_000, "min_count": 1 if tokens < _SMALL else 5, "seed": 0}
     if kind == "svd":
-        return usual
+        return usual | {"context": 7}
     epochs = min(max(5, 1_000_000 // tokens), 500)
     return usual | {"cbow": False, "learning_rate": 0.025, "epochs": epochs, "minutes": MINUTES}
 

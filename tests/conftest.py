@@ -163,6 +163,15 @@ def with_room(monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def gensim():
+    if not os.environ.get("LUNA_REQUIRE_ALL"):
+        pytest.importorskip("gensim", reason="the extra neural is not installed")
+    import gensim
+
+    return gensim
+
+
+@pytest.fixture(scope="session")
 def torch():
     if not os.environ.get("LUNA_REQUIRE_ALL"):
         pytest.importorskip("transformers", reason="the extra neural is not installed")

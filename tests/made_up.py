@@ -1,4 +1,4 @@
-"""The tutorial's two made-up corpora. `python tests/made_up.py` writes them into data/made-up."""
+"""Made-up corpora. `python tests/made_up.py` writes the tutorial's two into data/made-up."""
 
 import random
 from pathlib import Path
@@ -28,6 +28,20 @@ def alike():
         for verb in verbs.split()
         if verb != spared
     ]
+
+
+SENSES = {
+    "river": "fishers rowed swam waded ducks reeds muddy grassy steep water boat stream",
+    "money": "clerks paid lent borrowed coins loans wealthy private central cash cheque vault",
+}
+
+
+def senses(seed, lines):
+    """Each line is about one of two things, and has `the bank` somewhere. Only words further off tell which."""
+    draw = random.Random(seed)
+    for sense in draw.choices(list(SENSES), k=lines):
+        before, after = (draw.choices(SENSES[sense].split(), k=draw.randint(2, 5)) for _ in range(2))
+        yield sense, " ".join([*before, draw.choice(["at", "by"]), "the bank", draw.choice(["and", "with"]), *after])
 
 
 if __name__ == "__main__":

@@ -143,8 +143,8 @@ def export(
     """
     with Corpus.open(db, memory=memory, threads=threads) as corpus, progress() as report:
         written = corpus.export(out, order=order, model=model, progress=report)
-        sizes, hints = written.fetchall(), corpus.hints(written)
-    if written.columns[0] == "tokens":
+        columns, sizes, hints = written.columns, written.fetchall(), corpus.hints(written)
+    if columns[0] == "tokens":
         say(f"Wrote {out}: {plural(sizes[0][0], 'vector')} of {plural(sizes[0][1], 'dimension')}")
     else:
         say(f"Wrote {out}: {plural(sum(size for _, size in sizes), 'n-gram')} up to order {len(sizes)}")

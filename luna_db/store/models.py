@@ -136,7 +136,7 @@ def _read(session: Session, name: str) -> Stored:
         lists = rows["weights"].filter(pc.equal(rows["name"], part))
         weights[part] = pc.list_flatten(lists).to_numpy().astype(np.float32).reshape(len(lists), -1)
     tokens, classes = types["token"].combine_chunks(), types["class"].to_numpy()
-    if tokens.null_count or not all(np.isfinite(matrix).all() for matrix in weights.values()):
+    if tokens.null_count or classes.min() < NO_ROW or not all(np.isfinite(matrix).all() for matrix in weights.values()):
         raise ValueError("missing values")
     if labels is not None and label_type not in LABEL_TYPES:
         raise ValueError("no such type")

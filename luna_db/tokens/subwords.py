@@ -56,6 +56,8 @@ def fetched(name: str, file: str) -> Path | None:
     except errors.RemoteEntryNotFoundError:
         return None
     except Exception as error:  # from the hub, the network or the name
+        if getattr(getattr(error.__cause__, "response", None), "status_code", None) == 404:
+            return None  # a mirror of the hub says no more than this of a file that is not there
         raise LunaError(
             f"{name} could not be fetched ({str(error).strip().splitlines()[0][:200]}). "
             "Check the name, or give the path of a copy."

@@ -24,7 +24,7 @@ from luna_db.vectors.labels import Labelled
 # A step takes at most so many documents. There are up to so many checks, each on at most so many tokens.
 _DOCUMENTS, _CHECKS, _CHECKED_TOKENS = 128, 10, 500_000
 # A layer has a gradient at every step, and an embedding seldom, so the layers learn at this share of the rate.
-_LAYER_RATE = 0.02
+_LAYER_RATE = 0.03
 _TINY = 1e-8
 
 

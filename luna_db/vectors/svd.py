@@ -17,14 +17,13 @@ from luna_db.store.session import Session
 from luna_db.vectors.pmi import PmiTable
 
 # A word is thinned once it is commoner than both this share of the corpus and this count.
-_THINNED_SHARE, _THINNED_COUNT = 2e-4, 1000
-# A word's vector is its left singular vector and this much of its right one, scaled by the values to this power.
-# With all of the right one, words that only ever stand side by side could not be told apart.
-_AS_CONTEXT, _POWER = 0.5, 0.25
+_THINNED_SHARE, _THINNED_COUNT = 1e-4, 1000
+# The singular vectors are scaled by their values to this power. Unscaled, all of them together make every cosine 0.
+_POWER = 0.25
 # The basis grows in at least so many blocks, each this much wider than the vectors.
 _BLOCKS, _SPARE = 4, 12
-# For few words it grows further, to this many numbers. Up to 1,500 words, that makes the answer exact.
-_BASIS = 2_250_000
+# Up to this many words, the whole table is factored. Somewhat beyond, the basis has its square of numbers.
+_EXACT = 1500
 _NOISE = 1e-5
 
 
@@ -46,8 +45,8 @@ def train(session: Session, recipe: Recipe, folder: Path, report: Report) -> Out
     with tempfile.TemporaryDirectory(dir=folder) as scratch, Jobs(session, None) as jobs:
         report(0, None, [])
         table = PmiTable(jobs, Path(scratch), ids, expected, recipe.context)
-        left, values, right = _truncated(table, recipe.width, random, lambda done: report(0.3 + 0.7 * done, None, []))
-    vectors = np.pad((left + _AS_CONTEXT * right) * values**_POWER, ((0, 0), (0, recipe.width - len(values))))
+        left, values = _truncated(table, recipe.width, random, lambda done: report(0.3 + 0.7 * done, None, []))
+    vectors = np.pad(left * values**_POWER, ((0, 0), (0, recipe.width - len(values))))
     # A word with no company, or none that these dimensions tell of, has no direction.
     lengths = np.linalg.norm(vectors, axis=1)
     if not (placed := lengths > 10 * _NOISE * lengths.max()).any():
@@ -57,14 +56,23 @@ def train(session: Session, recipe: Recipe, folder: Path, report: Report) -> Out
 
 def _truncated(
     table: PmiTable, width: int, random: np.random.Generator, report: Callable[[float], None]
-) -> tuple[Ints, Ints, Ints]:
-    """The first left singular vectors of M, their values and the right ones, by block Krylov iteration.
+) -> tuple[Ints, Ints]:
+    """The first left singular vectors of the table M, and their values, from its projection on a basis."""
+    if table.size <= _EXACT:
+        basis = np.eye(table.size, dtype=np.float32)
+        images = table.times(basis, transposed=True).astype(np.float64)
+    else:
+        basis, images = _krylov(table, min(width + _SPARE, table.size), random, report)
+    squares, turn = _principal(images)
+    values = np.sqrt(squares[squares > _NOISE**2 * squares.max(initial=0)][:width])
+    return basis @ turn[:, : len(values)], values
 
-    Each block is MMᵀ times the one before, made orthonormal. M is then projected on them all, and that is factored
-    (Musco and Musco, 2015).
-    """
-    block = min(width + _SPARE, table.size)
-    most = min(max(_BLOCKS * block, _BASIS // table.size), table.size)
+
+def _krylov(
+    table: PmiTable, block: int, random: np.random.Generator, report: Callable[[float], None]
+) -> tuple[Ints, Ints]:
+    """A basis, and Mᵀ times it. Each block is MMᵀ times the one before, made orthonormal (Musco and Musco, 2015)."""
+    most = min(max(_BLOCKS * block, _EXACT**2 // table.size), table.size)
     basis, images = (np.empty((table.size, most), np.float32) for _ in range(2))
     latest, filled = random.standard_normal((table.size, block), np.float32), 0
     while filled < most and (new := _beyond(basis[:, :filled], table.times(latest))[:, : most - filled]).size:
@@ -72,10 +80,7 @@ def _truncated(
         basis[here], images[here] = new, (latest := table.times(new, transposed=True))
         latest /= np.sqrt(np.einsum("ij,ij->j", latest, latest)).clip(_NOISE)
         report(filled / most)
-    squares, turn = _principal(images[:, :filled])
-    values = np.sqrt(squares[squares > _NOISE * squares.max(initial=0)][:width])
-    turn = turn[:, : len(values)]
-    return basis[:, :filled] @ turn, values, images[:, :filled] @ turn / values
+    return basis[:, :filled], images[:, :filled]
 
 
 def _beyond(basis: Ints, block: Ints) -> Ints:

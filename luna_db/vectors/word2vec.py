@@ -62,7 +62,7 @@ def train(session: Session, recipe: Recipe, folder: Path, report: Report) -> Out
             raise
         outcome.interrupted = True
     outcome.epochs, outcome.weights["embedding"] = round(epochs, 9), model.wv[names[kept + 1].tolist()]
-    if not np.abs(outcome.weights["embedding"]).max() < 1e4:
+    if not all(np.abs(weights).max() < 1e3 for weights in (model.wv.vectors, model.syn1neg)):
         raise LunaError("training diverged, so no model was stored. Lower --learning-rate.")
     return outcome
 

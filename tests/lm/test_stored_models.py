@@ -53,7 +53,7 @@ def test_a_bare_client_lists_the_models(db, luna):
 def test_a_name_is_not_overwritten_unasked(db, luna):
     before = scores(luna)
     assert "--force" in luna("train", db, "lstm", *TINY).error
-    assert "Use it with: --model small" in luna("train", db, "rnn", "--name", "small", *TINY).err
+    assert "Use it with: luna score DB TEXT --model small" in luna("train", db, "rnn", "--name", "small", *TINY).err
     other = scores(luna, "small")
     assert scores(luna) == before and listed(luna) == [("lstm", False), ("small", False)]
     assert luna("train", db, "lstm", "--force", *TINY).status == 0
@@ -120,7 +120,7 @@ def test_a_format_1_file_gains_a_model_that_keeps_its_rule_and_the_users_table(f
         "UPDATE _luna.model_types SET class = 99999 WHERE token = 'a'",
         "UPDATE _luna.models SET settings = '[]'",
         """UPDATE _luna.models SET settings = replace(settings, '"width": 8', '"width": 4096')""",
-        """UPDATE _luna.models SET settings = replace(settings, '"lstm"', '"rnn"')""",
+        "UPDATE _luna.models SET kind = 'rnn'",
     ],
 )
 def test_weights_that_do_not_fit_are_an_error(db, luna, damage):

@@ -10,7 +10,7 @@ from luna_db.lm.neural.networks import Network
 
 
 class Elmo:
-    """An `Encoder`. Each network reads up to the far end of the match, and the vector is their two memories."""
+    """An `Encoder`. Each network reads up to the far end of the match, and the vector is their two states."""
 
     def __init__(self, model: NeuralModel) -> None:
         assert isinstance(model.reader, Network) and model.reader.twin
@@ -34,4 +34,5 @@ class Elmo:
     def _state(self, network: Network, ids: Ints) -> Ints:
         classes = np.pad(self._model.folding.classes[ids], ((0, 0), (1, 0)))
         _, memory = network.read(reading.tensor(classes, network), None, 1)
-        return memory.flatten(1).cpu().numpy()
+        hidden, _ = memory.chunk(2, 1)
+        return hidden.flatten(1).cpu().numpy()
