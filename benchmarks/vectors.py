@@ -75,7 +75,7 @@ def classifier(bench: Bench) -> None:
     process(*LUNA, "train", database := bench.folder / "reviews.duckdb", "dan", "--label", "label")
     bench.at_most("dan on NSMC, seconds", time.perf_counter() - started, 60)
     with Corpus.open(database) as corpus:
-        bench.at_least("dan on NSMC, % right", 100 * corpus.sql("SELECT accuracy FROM models").fetchone()[0], 85.5)
+        bench.at_least("dan on NSMC, % right", 100 * corpus.sql("SELECT accuracy FROM models").fetchall()[0][0], 85.5)
     with lzma.open(reviews, "rt", encoding="utf-8", newline="") as file:
         rows, gains = list(csv.DictReader(file, delimiter="\t")), []
     for first in range(10):

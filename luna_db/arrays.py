@@ -37,6 +37,13 @@ def batches(sizes: Ints, most: int, together: Ints | None = None) -> list[slice]
     return [np.s_[start:stop] for start, stop in pairwise([*starts.tolist(), len(sizes)])]
 
 
+def merged(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Ranges that start in order, with those that overlap or touch made one."""
+    reached = np.maximum.accumulate(stops)
+    opens = np.insert(starts[1:] > reached[:-1], 0, True)[: len(starts)]
+    return starts[opens], reached[np.roll(opens, -1)]
+
+
 def pieces(starts: Ints, sizes: Ints, most: int) -> tuple[Ints, Ints, Ints]:
     """Cut some ranges to at most a size. For each piece: which range it is of, its start and its size."""
     times = -(-sizes // most)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar, Unpack, overload
@@ -17,11 +18,12 @@ from luna_db.api import (
     likeness,
     modelling,
     picturing,
+    querying,
     reporting,
     statistics,
     training,
 )
-from luna_db.api.arguments import PathLike, reader
+from luna_db.api.arguments import PathLike, listed, reader
 from luna_db.api.open_file import Answered, OpenFile
 from luna_db.errors import LunaError, require_text
 from luna_db.ingest.options import Reading, is_spark_frame, listed_inputs, read_options
@@ -63,9 +65,12 @@ class Corpus:
     count = _asks(asking.count)
     next = _asks(asking.next_row)
     top = _asks(asking.top)
-    find = _asks(asking.find)
     other_forms = _asks(asking.other_forms)
     seen_ending = _asks(asking.seen_ending)
+
+    find = _asks(querying.find)
+    near = _asks(querying.near)
+    dispersion = _asks(querying.dispersion)
 
     collocations = _asks(statistics.collocations)
     keywords = _asks(statistics.keywords)
@@ -126,7 +131,9 @@ class Corpus:
         *,
         texts: Any = None,
         metadata: Any = None,
-        unit: PathLike = "word",
+        unit: PathLike | None = None,
+        tokens: str | None = None,
+        attribute: str | Iterable[str] = (),
         language: str | None = None,
         order: int = 5,
         lowercase: bool = False,
@@ -145,16 +152,22 @@ class Corpus:
         """Count a corpus into a new file, or into memory if `path` is None.
 
         `inputs` is a path, a data frame, a DuckDB relation, or a list of them. `texts` is an iterable of strings.
+        The `unit` is `word`, unless `tokens` names a list column, or the input has its own as CoNLL-U does.
         `metadata` is a table that describes the files.
         `spark` is a master or a SparkSession; a Spark DataFrame among the inputs brings its own.
         """
         from luna_db.build import files
 
-        unit, rule = rule_for(unit)
+        if tokens is not None and unit not in (None, "whitespace"):
+            raise LunaError("--tokens gives the tokens, so --unit has nothing to cut. Leave one of them out.")
+        tokens = None if tokens is None else require_text(tokens).strip().lower()
+        attributes, keeps_tokens = tuple(name.strip().lower() for name in listed(attribute)), unit is None
+        unit, rule = rule_for(("whitespace" if tokens else "word") if unit is None else unit)
         settings = Settings(unit, order, lowercase, holdout, min_count, counts_only, rule=rule.for_language(language))
-        settings = settings.with_index(index)
+        settings = replace(settings, tokens=tokens, attributes=attributes).with_index(index)
         work, inputs = files.Work(Resources(memory, threads), progress), listed_inputs(inputs)
         options = read_options(reading, metadata=metadata)
+        options = replace(options, tokens=tokens, attributes=attributes, keeps_tokens=keeps_tokens)
         if metadata is not None:
             settings.require_documents("--metadata")
         spark = spark or next((item.sparkSession for item in inputs if is_spark_frame(item)), None)
@@ -163,6 +176,10 @@ class Corpus:
                 raise LunaError("--spark and --work-dir go together: a master, and a folder that every machine mounts.")
             if path is None or texts is not None:
                 raise LunaError("a build on Spark reads paths or a Spark DataFrame, and writes a file. Give those.")
+            if tokens or attributes:
+                raise LunaError(
+                    "a build on Spark cuts the text itself. Leave out --tokens and --attribute, or --spark."
+                )
             if index:
                 raise LunaError("a build on Spark stores no index. Leave out --index, and then run: luna upgrade")
             path, settings = user_path(path), settings.with_index(False)

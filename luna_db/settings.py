@@ -1,5 +1,6 @@
 """The choices that are fixed when a file is built, and stored in it."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -23,6 +24,8 @@ FILE = "_luna_source"
 # How its row was laid out, which is stored in `_luna.forms`.
 FORM = "_luna_form"
 
+_NO_ATTRIBUTES = ("word", "token", "position", "text", "doc_id")
+
 LEFT_OUT = "which --counts-only left out. Build the file again without that option."
 
 
@@ -39,6 +42,9 @@ class Settings:
     # Whether the order of the suffixes is stored.
     index: bool = False
     rule: Rule = field(default_factory=lambda: Rule.of("word"), repr=False)
+    # The list columns of the documents that give their tokens, if the rule does not cut them, and their attributes.
+    tokens: str | None = None
+    attributes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_count("--order", self.order, 1, MAX_ORDER)
@@ -47,6 +53,21 @@ class Settings:
             raise LunaError(f"--holdout cannot be {self.holdout!r}. Give a share below 1, such as 0.1.")
         if self.index:
             self.require_documents("--index")
+        for name in self.attributes:
+            self.require_documents("--attribute")
+            if not re.fullmatch(r"[^\W\d]\w*", name) or name in (*_NO_ATTRIBUTES, self.tokens):
+                raise LunaError(
+                    f"an attribute cannot be named {name!r}. Use letters, digits and _, and neither the column of "
+                    f"--tokens nor one of {', '.join(_NO_ATTRIBUTES)}."
+                )
+            if self.attributes.count(name) > 1:
+                raise LunaError(f"two attributes are named {name}. Name each once.")
+
+    def require_tokens(self) -> None:
+        if self.attributes and not self.tokens:
+            raise LunaError(
+                "--attribute gives a value for each of the tokens in a list column. Name that with --tokens."
+            )
 
     def with_index(self, index: bool | None) -> Self:
         """Unless asked, a file of characters has none: it would be three times the size."""
@@ -55,6 +76,11 @@ class Settings:
     @property
     def text_tables(self) -> list[str]:
         return ["documents"] * (not self.counts_only) + ["holdout"] * bool(self.holdout)
+
+    @property
+    def counted_columns(self) -> str:
+        """SQL for the columns that a document's tokens come from."""
+        return "text" if self.tokens is None else 'text, "{}"'.format(self.tokens.replace('"', '""'))
 
     @property
     def pruned(self) -> bool:

@@ -8,19 +8,18 @@ from typing import Any, Unpack
 
 from duckdb import DuckDBPyRelation
 
-from luna_db.api import hints
+from luna_db.api import hints, querying
 from luna_db.api import phrases as exact
-from luna_db.api.arguments import PathLike, limit, listed
+from luna_db.api.arguments import PathLike, first_rows, limit, listed
 from luna_db.api.choosing import Choice, Model, one_of, smoother_of
 from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError, require_count, require_text
-from luna_db.index import concordance
-from luna_db.index.finder import pattern_length
+from luna_db.index import patterns
+from luna_db.index.query import WORD
 from luna_db.ingest.options import Reading, is_frame, read_options
 from luna_db.lm import rows
 from luna_db.lm.ngram.model import raw_rows
 from luna_db.settings import LONGEST_WINDOW
-from luna_db.store.statements import identifier
 from luna_db.tokens.vocabulary import Tokens, Vocabulary
 
 
@@ -34,6 +33,7 @@ def count(
     phrases: str | Iterable[str] | None = None,
     *,
     file: Any = None,
+    cql: bool = False,
     substring: bool = False,
     ignore_case: bool = False,
     by: str | None = None,
@@ -47,30 +47,19 @@ def count(
     if phrases is None and file is None:
         raise LunaError("there is nothing to count. Give some phrases, or --file.")
     opened.accounts, asked = [], [] if phrases is None else listed(phrases)
-    typed, plain = asked.copy(), not (substring or ignore_case)
+    typed, plain = asked.copy(), not (cql or substring or ignore_case)
     if file is not None:
         for table in opened.other_text(file, None, listing) or ():
             asked += table["text"].to_pylist()
     if plain and by is None and where is None:
         answer = exact.count_phrases(opened.counts, asked)
     else:
-        answer = _count_in_parts(opened, asked, substring, ignore_case, by, where)
-    return opened.advised(answer, hints.count, typed, where, exact=plain)
-
-
-def _count_in_parts(
-    opened: OpenFile, asked: list[str], substring: bool, ignore_case: bool, by: str | None, where: str | None
-) -> DuckDBPyRelation:
-    opened.settings.require_documents("counting with --substring, --ignore-case, --by or --where")
-    column = None if by is None else column_named(opened, by)
-    from luna_db.index.parts import counts_by_part
-
-    search = opened.counts.finder.phrases(asked, substring=bool(substring), ignore_case=bool(ignore_case))
-    counted = counts_by_part(opened.counts.finder.stream, asked, search, column, opened.condition(where))
-    if column is None:
-        return counted.drop("part")
-    name = f"by_{column}" if column.lower() in ("phrase", "count", "per_million") else column
-    return counted.project(f"phrase, part AS {identifier(name)}, count, per_million")
+        what = "counting with --cql, --substring, --ignore-case, --by or --where"
+        options = {"cql": cql, "substring": substring, "ignore_case": ignore_case}
+        answer = querying.rates(
+            opened, asked, querying.matches(opened, what, asked, literal=True, **options), by, where
+        )
+    return opened.advised(answer, hints.count, typed, where, exact=plain, patterns=not (cql or substring))
 
 
 def other_forms(opened: OpenFile, word: str) -> DuckDBPyRelation:
@@ -116,6 +105,8 @@ def top(
     order: int | None = None,
     top: int = 20,
     pattern: str | None = None,
+    cql: bool = False,
+    attribute: str | None = None,
     ignore_case: bool = False,
     where: str | None = None,
     no_punctuation: bool = False,
@@ -124,64 +115,42 @@ def top(
     """`ngram, count, per_million` for the commonest n-grams of a length, or that fit a pattern."""
     if order is not None:
         require_count("--order", order, 1, LONGEST_WINDOW)
+    name = None if attribute is None else opened.counts.finder.layers.named(attribute).name
+    if cql and pattern is None:
+        raise LunaError("--cql says how to read --pattern. Give the query there.")
     if pattern is not None:
-        length = pattern_length(opened.database, require_text(pattern))
-        if not 0 < length <= LONGEST_WINDOW:
+        require_text(pattern)
+        # The macro is quicker, and needs no documents; but it knows only tokens of words, so many to a match.
+        if cql or name not in (None, WORD) or (patterns.has_alternatives(pattern) and not opened.settings.counts_only):
+            if order is not None:
+                raise LunaError("this --pattern sets the length itself. Leave out --order.")
+            search = querying.matches(opened, "this --pattern", [pattern], cql=cql, ignore_case=ignore_case)
+            answer = querying.commonest(opened, search, name, where, bool(no_punctuation), stop_words)
+            return opened.advised(first_rows(answer, top).materialize(), hints.top, order, top, pattern, where)
+        if not 0 < (length := patterns.length(opened.database, pattern)) <= LONGEST_WINDOW:
             raise LunaError(f'--pattern needs from 1 to {LONGEST_WINDOW:,} tokens, as in "little * named".')
         if order not in (None, length):
             raise LunaError(f"--pattern has a length of {length}, and --order is {order}. Leave out --order.")
-    elif ignore_case:
-        raise LunaError("--ignore-case is for --pattern. To merge letter cases, build with --lowercase.")
+    elif ignore_case and (order or 1) > 1 and opened.settings.lossy:
+        opened.settings.require_unpruned("--ignore-case")
     listing = partial(
         opened.macro,
         "top_ngrams",
         int(order or 1),
         top=limit(top),
         pattern=pattern,
+        attribute=None if name == WORD else name,
         ignore_case=bool(ignore_case),
         condition=opened.condition(where),
         no_punctuation=bool(no_punctuation),
         stop_words=opened.stop_words(stop_words),
     )
-    if top and pattern is None and (order or 1) > opened.settings.answered_order:
+    if top and pattern is None and not (ignore_case or name) and (order or 1) > opened.settings.answered_order:
         # Counting only the n-grams that can repeat is far quicker, and in a large corpus they fill the list.
         for least in (8, 2):
             if len(repeated := listing(min_count=least).materialize()) == top:
                 return repeated
     return opened.advised(listing(), hints.top, order, top, pattern, where)
-
-
-def find(
-    opened: OpenFile,
-    phrase: str,
-    *,
-    width: int = 40,
-    top: int = 20,
-    substring: bool = False,
-    ignore_case: bool = False,
-    where: str | None = None,
-) -> DuckDBPyRelation:
-    """`doc_id, left_context, match, right_context` for a phrase's first occurrences. `*` is a wildcard."""
-    require_count("--width", width, 0, 10**8)
-    opened.settings.require_documents("find")
-    finder, phrase = opened.counts.finder, require_text(phrase)
-    if substring:
-        search = finder.phrases([phrase], substring=True, ignore_case=bool(ignore_case))
-    else:
-        search = finder.pattern(phrase, ignore_case=bool(ignore_case))
-    hits = concordance.first_hits(search, finder.stream.chosen(opened.condition(where)), limit(top))
-    lines = concordance.lines(finder, hits, search.lengths[0], int(width), by_letters=search.by_letters)
-    answer = finder.stream.session.gathered(concordance.COLUMNS, lines)
-    return opened.advised(answer, hints.find, phrase, top, where, substring, ignore_case)
-
-
-def column_named(opened: OpenFile, name: str, option: str = "--by") -> str:
-    """A column of the documents, in its own letter case."""
-    columns = opened.database.relation("FROM documents").columns
-    for column in columns:
-        if column.lower() == require_text(name).lower():
-            return column
-    raise LunaError(f"{option} cannot be {name!r}. The documents' columns are {', '.join(columns)}.")
 
 
 def _context(vocabulary: Vocabulary, text: str, order: int | None, at_start: bool) -> Tokens:

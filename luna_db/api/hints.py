@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from math import inf
@@ -37,8 +38,11 @@ def empty(got: Answered, cause: str, *, where: str | None = None, word: str | No
         yield from _after_a_space(got, word or "")
 
 
-def count(got: Answered, phrases: list[str], where: str | None, *, exact: bool) -> Iterator[str]:
+def count(got: Answered, phrases: list[str], where: str | None, *, exact: bool, patterns: bool) -> Iterator[str]:
     yield from empty(got, "there was nothing to count.", where=where)
+    for phrase in phrases[:HINTED] if patterns else ():
+        if re.search(r"\w\|\w", phrase):
+            yield f'count reads | as a bar. For alternatives, use: luna top DB --pattern "{visible(phrase)}"'
     if not (got.rows and exact and where is None and len(phrases) <= HINTED):
         return
     for phrase in dict.fromkeys(phrases):
@@ -74,14 +78,46 @@ def top(got: Answered, order: int | None, top: int, pattern: str | None, where: 
         yield from empty(got, "no n-gram is left. Lower --order, or leave out fewer tokens.", where=where)
 
 
-def find(got: Answered, phrase: str, top: int, where: str | None, substring: bool, ignore_case: bool) -> Iterator[str]:
-    if got.rows == top > 0:
-        yield f"these are the first {top:,}. For every occurrence, add --top 0."
-    looser = ["--ignore-case"] * (not ignore_case) + ["--substring"] * (not substring)
-    advice = f" Try {' or '.join(looser)}." if looser else ""
-    yield from empty(got, f'"{visible(phrase)}" was not found.{advice}', where=where)
-    if not substring:
-        yield from _after_a_space(got, phrase)
+def find(
+    got: Answered, query: str, total: int, where: str | None, looser: list[str], *, sampled: bool, cql: bool
+) -> Iterator[str]:
+    yield from _no_match(got, query, total, where, looser, cql=cql)
+    if got.rows < total and not sampled:
+        yield f"these are the first {got.rows:,}. For every occurrence, add --top 0."
+    if total:
+        some = f"{'A random ' * sampled}{got.rows:,} of " * (got.rows < total)
+        yield Finding(f"{some}{total:,} {'match' if total == 1 else 'matches'}")
+
+
+def near(got: Answered, query: str, total: int, where: str | None, *, cql: bool) -> Iterator[str]:
+    yield from _no_match(got, query, total, where, [], cql=cql)
+    if total and not got.rows:
+        yield "no token is left. Lower --min-count, or widen --span."
+    if total:
+        yield Finding(f"Around {total:,} {'match' if total == 1 else 'matches'}")
+
+
+def dispersion(_: Answered, parts: int, where: str | None, *, by_document: bool) -> Iterator[str]:
+    if parts < 2:
+        yield "no document meets --where." if where and not parts else "with one part, everything is evenly spread."
+    else:
+        yield Finding(
+            f"Over {plural(parts, 'document' if by_document else 'part')}. A dp of 0 is even, and 1 is uneven"
+        )
+
+
+def _no_match(
+    got: Answered, query: str, total: int, where: str | None, looser: list[str], *, cql: bool
+) -> Iterator[str]:
+    if not total:
+        advice = f" Try {' or '.join(looser)}." if looser else ""
+        if cql:
+            advice += " In CQL, each pair of quotes is one whole token."
+        elif re.match(r"""\s*(\[\w*\s*!?=|"[^"]*"\s*[["%])""", query):
+            advice = " If it is CQL, add --cql."
+        yield _no_documents(got, where) or f'"{visible(query)}" was not found.{advice}'
+    if not cql and "--substring" in looser:
+        yield from _after_a_space(got, query)
 
 
 def collocations(got: Answered, word: str | None, where: str | None) -> Iterator[str]:
@@ -92,11 +128,14 @@ def collocations(got: Answered, word: str | None, where: str | None) -> Iterator
     return empty(got, f"no pair is left. {advice}", where=where, word=word)
 
 
-def search(got: Answered, query: str, where: str | None) -> Iterator[str]:
+def search(got: Answered, query: str, where: str | None, *, ignore_case: bool) -> Iterator[str]:
     if got.rows:
         return
-    cause = "no document holds a word of the query. Letter case counts, unless the build had --lowercase."
-    if len(got.opened.macro("search", query, top=1, weighting="count", condition=got.opened.condition(where))):
+    cause = "no document holds a word of the query." + " Letter case counts, unless you add --ignore-case." * (
+        not ignore_case
+    )
+    options = {"weighting": "count", "condition": got.opened.condition(where), "ignore_case": ignore_case}
+    if len(got.opened.macro("search", query, top=1, **options)):
         cause = "the query's words are in every document, so they weigh nothing. Try --weighting count."
     yield from empty(got, cause, where=where)
     yield from _after_a_space(got, query)

@@ -28,6 +28,7 @@ def search(
     weighting: str = "tfidf",
     variant: str = "plain",
     where: str | None = None,
+    ignore_case: bool = False,
     model: PathLike | None = None,
     progress: Progress | None = None,
 ) -> DuckDBPyRelation:
@@ -35,9 +36,11 @@ def search(
     require_choice("--weighting", weighting, WEIGHTINGS)
     require_choice("--variant", variant, VARIANTS)
     query, top, condition = require_text(query), limit(top), opened.condition(where)
+    _require_counts(ignore_case, model)
     if model is None:
-        answer = opened.macro("search", query, top=top, weighting=weighting, variant=variant, condition=condition)
-        return opened.advised(answer, hints.search, query, where)
+        options = {"weighting": weighting, "variant": variant, "condition": condition, "ignore_case": bool(ignore_case)}
+        answer = opened.macro("search", query, top=top, **options)
+        return opened.advised(answer, hints.search, query, where, ignore_case=bool(ignore_case))
     from luna_db.vectors.sparse import ranked
 
     vectors = vector_models.documents(opened, model, variant if weighting == "tfidf" else weighting)
@@ -59,6 +62,7 @@ def similar(
     *,
     top: int = 20,
     min_count: int = 1,
+    ignore_case: bool = False,
     model: PathLike | None = None,
     plus: str | Iterable[str] = (),
     minus: str | Iterable[str] = (),
@@ -70,6 +74,9 @@ def similar(
     """`token, similarity` for the tokens that are used like a word; with `in_`, `find`'s columns and `similarity`."""
     require_count("--min-count", min_count, 0)
     added, taken, top = listed(plus), listed(minus), limit(top)
+    _require_counts(ignore_case, model)
+    if ignore_case and opened.settings.lossy:
+        opened.settings.require_unpruned("--ignore-case")
     if word is None and not added:
         raise LunaError("similar needs a word. Give one, or an analogy: --plus king --plus woman --minus man")
     if in_ is not None:
@@ -84,10 +91,16 @@ def similar(
         )
     if added or taken:
         raise LunaError("--plus and --minus add vectors up. Make some with luna train DB svd, and give --model svd.")
-    answer = first_rows(opened.macro("similar_words", require_text(word), min_count=int(min_count)), top)
+    found = opened.macro("similar_words", require_text(word), min_count=int(min_count), ignore_case=bool(ignore_case))
+    answer = first_rows(found, top)
     return opened.advised(
         answer, hints.empty, "no other token shares a neighbour with it. This needs more text.", word=word
     )
+
+
+def _require_counts(ignore_case: bool, model: PathLike | None) -> None:
+    if ignore_case and model is not None:
+        raise LunaError("a model keeps the letter case that it learnt. Build with --lowercase, and train on that.")
 
 
 def _neighbours(

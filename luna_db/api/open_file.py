@@ -16,7 +16,7 @@ from luna_db.errors import LunaError, require_text
 from luna_db.ingest.options import ReadOptions
 from luna_db.lm.ngram.counts import Counts
 from luna_db.settings import Settings
-from luna_db.store.conditions import select
+from luna_db.store.conditions import expression, select
 from luna_db.store.database import Database
 from luna_db.store.engine import Resources
 from luna_db.store.outputs import check_output
@@ -162,6 +162,10 @@ class OpenFile:
             return None
         self.settings.require_documents("--where")
         return select(self.database, self.database.text_order, require_text(where))
+
+    def expression(self, typed: str, option: str) -> tuple[str, str]:
+        """The name and the SQL of a column of the documents, or of an expression on them."""
+        return expression(self.database, self.database.text_order, require_text(typed), option)
 
     def other_text(self, inputs: Any, texts: Any, options: ReadOptions) -> Iterable[Any] | None:
         """Tables of the given documents; failing those, of the holdout; failing that, None."""

@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterable
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Unpack
 
-from luna_db.api import asking, hints, modelling, vector_models
+import numpy as np
+
+from luna_db.api import asking, hints, modelling, querying, vector_models
 from luna_db.api.arguments import PathLike, listed
 from luna_db.api.choosing import Model, one_of, several
 from luna_db.api.open_file import OpenFile
-from luna_db.display import NUMERIC
+from luna_db.display import NO_VALUE, NUMERIC
 from luna_db.errors import LunaError, require_choice, require_count
 from luna_db.extras import require_extra
 from luna_db.ingest.options import Reading, read_options
@@ -39,6 +41,7 @@ def plot(
     top: int | None = None,
     by: str | None = None,
     where: str | None = None,
+    cql: bool = False,
     substring: bool = False,
     ignore_case: bool = False,
     at_start: bool = False,
@@ -48,7 +51,7 @@ def plot(
     against: Any = None,
     **reading: Unpack[Reading],
 ) -> Picture:
-    """A matplotlib figure: heatmap, next, zipf, sparsity, trend, evaluate, learning or vectors. `out` saves it."""
+    """A matplotlib figure: heatmap, next, trend or another kind of `luna plot`. `out` saves it as PNG or SVG."""
     require_choice("the kind of picture", kind, KINDS)
     read_options(reading)
     options = {
@@ -56,6 +59,7 @@ def plot(
         "top": top,
         "by": by,
         "where": where,
+        "cql": cql or None,
         "substring": substring or None,
         "ignore_case": ignore_case or None,
         "at_start": at_start or None,
@@ -153,6 +157,7 @@ def _draw_trend(
     by: str | None = None,
     top: int = 20,
     where: str | None = None,
+    cql: bool = False,
     substring: bool = False,
     ignore_case: bool = False,
 ) -> Picture:
@@ -160,8 +165,9 @@ def _draw_trend(
 
     if not texts or by is None or len(texts) > _MOST_LINES:
         raise LunaError(f"trend needs from 1 to {_MOST_LINES} phrases and a column, as in: freedom liberty --by year")
-    counted = asking.count(opened, texts, by=by, where=where, substring=substring, ignore_case=ignore_case)
-    opened.database.text_order.require_order(asking.column_named(opened, by))
+    search = querying.matches(opened, "trend", texts, cql=cql, substring=substring, ignore_case=ignore_case)
+    counted = querying.rates(opened, texts, search, by, where)
+    opened.database.text_order.require_order(opened.expression(by, "--by")[0])
     kind = counted.types[1].id
     group = "#2::TIMESTAMP" if re.match("date|timestamp", kind) else "#2" if NUMERIC.fullmatch(kind) else "#2::VARCHAR"
     rates: dict[str, dict[Any, float]] = {}
@@ -170,6 +176,36 @@ def _draw_trend(
     if not rates:
         raise LunaError("no document meets --where, so there is nothing to draw. Widen it.")
     return curves.trend(canvas, counted.columns[1], rates, top)
+
+
+def _draw_dispersion(
+    opened: OpenFile,
+    canvas: Canvas,
+    texts: list[str] | None = None,
+    by: str = "doc_id",
+    top: int = 60,
+    where: str | None = None,
+    cql: bool = False,
+    ignore_case: bool = False,
+) -> Picture:
+    from luna_db.charts import spread
+
+    if not texts or len(texts) > _MOST_LINES:
+        raise LunaError(f"dispersion needs from 1 to {_MOST_LINES} queries, as in: freedom liberty --by president")
+    searches = [querying.matches(opened, "dispersion", [text], cql=cql, ignore_case=ignore_case) for text in texts]
+    if any(search.by_letters for search in searches):
+        raise LunaError("a byte has no letter case, so --ignore-case cannot place it. Build with --lowercase.")
+    name, parts = querying.divided(opened, by, where)
+    if not (size := len(parts.values)):
+        raise LunaError("no document meets --where, so there is nothing to draw. Widen it.")
+    found = [search.first(parts.of < size, 0)[0] for search in searches]
+    matches = np.bincount(np.concatenate([parts.of[hits.documents] for hits in found]), minlength=size)
+    shown, marks = np.sort(np.argsort(-matches, kind="stable")[:top]), []
+    for text, hits in zip(texts, (hits.among(np.isin(parts.of, shown)) for hits in found), strict=True):
+        marks.append((text, shown.searchsorted(parts.of[hits.documents]), parts.places(hits.documents, hits.offsets)))
+    names = [NO_VALUE if value is None else str(value) for value in parts.values.take(shown).to_pylist()]
+    cut = f": the {top} of {size:,} with most matches" * (top < size)
+    return spread.dispersion(canvas, f"By {canvas.label(name)}{cut}", names, marks)
 
 
 def _draw_evaluate(
@@ -253,6 +289,7 @@ KINDS: dict[str, Callable[..., Picture]] = {
     "zipf": _draw_zipf,
     "sparsity": _draw_sparsity,
     "trend": _draw_trend,
+    "dispersion": _draw_dispersion,
     "evaluate": _draw_evaluate,
     "learning": _draw_learning,
     "vectors": _draw_vectors,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -125,6 +126,7 @@ def _figures(opened: OpenFile) -> Iterator[Figure]:
     yield figure("The longer the n-gram, the emptier its table.", "sparsity")
     if (column := _grouping(opened)) and (words := _telling(opened, column)):
         caption = "The tokens that best tell the first groups from the last."
+        words = [re.sub(r"[*|]", r"\\\g<0>", word) for word in words]
         yield figure(caption, "trend", "--by", column, "--", *words, texts=words, by=column)
     if asking.info(opened).project("holdout_documents").fetchall()[0][0]:
         yield figure("How well each model predicts the held-out documents.", "evaluate")

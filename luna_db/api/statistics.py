@@ -12,6 +12,8 @@ from luna_db.api import hints
 from luna_db.api.arguments import PathLike, first_rows, limit
 from luna_db.api.open_file import HasFile, OpenFile
 from luna_db.errors import LunaError, require_choice, require_count, require_text
+from luna_db.index.query import WORD
+from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.database import Database
 from luna_db.store.workspace import user_path
 
@@ -28,6 +30,7 @@ def collocations(
     sort: str = "log_likelihood",
     top: int = 20,
     where: str | None = None,
+    ignore_case: bool = False,
     no_punctuation: bool = False,
     stop_words: PathLike | Iterable[str] | None = None,
 ) -> DuckDBPyRelation:
@@ -35,6 +38,8 @@ def collocations(
     require_count("--window", window, 1, 100)
     if min_count is not None:
         require_count("--min-count", min_count, 0)
+    if ignore_case and opened.settings.lossy:
+        opened.settings.require_unpruned("--ignore-case")
     require_choice("--sort", sort := str(sort).replace("-", "_"), SORTS)
     pairs = opened.macro(
         "collocations",
@@ -43,6 +48,7 @@ def collocations(
         min_count=None if min_count is None else int(min_count),
         sort=sort,
         condition=opened.condition(where),
+        ignore_case=bool(ignore_case),
         no_punctuation=bool(no_punctuation),
         stop_words=opened.stop_words(stop_words),
     )
@@ -54,18 +60,28 @@ def keywords(
     *,
     where: str | None = None,
     reference: HasFile | PathLike | None = None,
+    order: int = 1,
+    attribute: str | None = None,
     top: int = 20,
+    ignore_case: bool = False,
     no_punctuation: bool = False,
     stop_words: PathLike | Iterable[str] | None = None,
 ) -> DuckDBPyRelation:
     """`token, count, reference_count, log_likelihood, log_ratio`, against the rest or another corpus."""
     if where is None and reference is None:
         raise LunaError("keywords compares two things. Choose a part with --where, or give --reference DB.")
-    table = None if reference is None else _vocabulary_of(opened, reference)
+    require_count("--order", order, 1, LONGEST_WINDOW)
+    name = None if attribute is None else opened.counts.finder.layers.named(attribute).name
+    name = None if name == WORD else name
+    table = None if reference is None else _ngrams_of(opened, reference, int(order), name)
+    _require_every(opened.database, order)
     found = opened.macro(
         "keywords",
         condition=opened.condition(where),
         reference=table,
+        ngram_length=int(order),
+        attribute=name,
+        ignore_case=bool(ignore_case),
         no_punctuation=bool(no_punctuation),
         stop_words=opened.stop_words(stop_words),
     )
@@ -81,6 +97,7 @@ def tfidf(
     top: int = 20,
     variant: str = "plain",
     where: str | None = None,
+    ignore_case: bool = False,
     no_punctuation: bool = False,
     stop_words: PathLike | Iterable[str] | None = None,
 ) -> DuckDBPyRelation:
@@ -97,6 +114,7 @@ def tfidf(
         top=limit(top),
         variant=variant,
         condition=" AND ".join(filter(None, tests)) or None,
+        ignore_case=bool(ignore_case),
         no_punctuation=bool(no_punctuation),
         stop_words=opened.stop_words(stop_words),
     )
@@ -104,15 +122,20 @@ def tfidf(
     return opened.advised(answer, hints.empty, cause, where=where)
 
 
-def _vocabulary_of(opened: OpenFile, reference: HasFile | PathLike) -> str:
+def _require_every(database: Database, order: int) -> None:
+    if order > 1 and database.settings.lossy:
+        database.settings.require_unpruned("--order")
+
+
+def _ngrams_of(opened: OpenFile, reference: HasFile | PathLike, order: int, attribute: str | None) -> str:
     """Copy another corpus's counts into a scratch table, and give its name."""
     if isinstance(reference, HasFile):
-        return _copy_vocabulary(opened, reference._opened.database)
+        return _copy_ngrams(opened, reference._opened.database, order, attribute)
     with closing(Database.open(user_path(reference), opened.resources)) as other:
-        return _copy_vocabulary(opened, other)
+        return _copy_ngrams(opened, other, order, attribute)
 
 
-def _copy_vocabulary(opened: OpenFile, other: Database) -> str:
+def _copy_ngrams(opened: OpenFile, other: Database, order: int, attribute: str | None) -> str:
     database = opened.database
     ours, theirs = (
         f"--unit {settings.unit}{' --lowercase' * settings.lowercase}"
@@ -129,6 +152,9 @@ def _copy_vocabulary(opened: OpenFile, other: Database) -> str:
             "Build them alike, or run on the older one: luna upgrade DB --retokenize"
         )
     table = f"{database.scratch_prefix()}reference"
-    counts = other.arrow("SELECT token, count FROM _luna.types")
+    if attribute not in (None, *other.settings.attributes):
+        raise LunaError(f"the reference has no attribute {attribute}. Build them alike.")
+    _require_every(other, order)
+    counts = other.arrow("SELECT ngram AS token, count FROM top_ngrams(?, attribute := ?)", [order, attribute])
     database.run(f"CREATE TEMP TABLE {table} AS FROM _luna_arriving", _luna_arriving=counts)
     return table

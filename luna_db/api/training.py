@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 from duckdb import DuckDBPyRelation
 
 from luna_db.api import hints
-from luna_db.api.asking import column_named
 from luna_db.api.choosing import BUILT_IN
 from luna_db.api.open_file import OpenFile
 from luna_db.display import decimal, plural
@@ -90,10 +89,11 @@ def train(
     rates = {"learning_rate": learning_rate, "dropout": dropout, "minutes": minutes, "epochs": epochs}
     recipe = Recipe.for_corpus(kind, tokens, wordlike=settings.rule.wordlike, label=label, **chosen, **rates)
     if kind == "dan":
-        if label is None:
-            columns = ", ".join(opened.database.relation("FROM documents").columns[2:])
-            raise LunaError(f"dan learns a column of the documents. Name it with --label; this file has {columns}.")
-        recipe = replace(recipe, label=column_named(opened, label, "--label"))
+        columns = {name.lower(): name for name in opened.database.relation("FROM documents").columns}
+        if (column := columns.get(str(label).lower()) if label is not None else None) is None:
+            fault = "dan learns a column. Name it with --label" if label is None else f"--label cannot be {label!r}"
+            raise LunaError(f"{fault}. The documents' columns are {', '.join(columns.values())}.")
+        recipe = replace(recipe, label=column)
     name = kind if name is None else require_text(name)
     if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name in BUILT_IN:
         raise LunaError(f"--name cannot be {name!r}. Use letters, digits, _ . and -, and not a built-in model's name.")

@@ -105,7 +105,7 @@ class Cleaning:
 
     def _drop_judged(self, reason: str, model: Fed, fails: Callable[[Slice], Ints]) -> None:
         left = self._reasons == 0
-        tables = (rows.filter(left[part]) for part, rows in self._shelf.parts("text"))
+        tables = (rows.filter(left[part]) for part, rows in self._shelf.parts(self._session.settings.counted_columns))
         found = Feed([model], True, self._progress).map(fails, tables)
         self._drop(reason, np.flatnonzero(left)[np.concatenate([np.zeros(0, bool), *(some for _, some in found)])])
 

@@ -14,7 +14,7 @@ from luna_db.store.statements import identifier, literal, statement
 
 _OUR_NAMES = re.compile(
     r"labels|cells|settings|habits|forms|sources|published|edges|orders|positions|spans|suffixes|types|long_counts|"
-    r"(counts|repeats)_\d+|" + "|".join(models.TABLES)
+    r"(counts|repeats)_\d+|(types|positions)_\w+|" + "|".join(models.TABLES)
 )
 
 

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from luna_db.build import finishing, places
+from luna_db.build.annotation import write_attributes
 from luna_db.build.counts import write_counts
 from luna_db.build.kept import Kept
 from luna_db.build.positions import Positions, slice_bytes
@@ -35,7 +36,8 @@ def derive(
     last_doc_id = kept.last_doc_id if kept else 0
     if kept:
         stage.keep(session, kept.table)
-        runs = (f"(SELECT doc_id, text FROM {kept.table} WHERE {run} ORDER BY doc_id)" for run in stage.runs)
+        columns = session.settings.counted_columns
+        runs = (f"(SELECT doc_id, {columns} FROM {kept.table} WHERE {run} ORDER BY doc_id)" for run in stage.runs)
         for tables in slices((table for run in runs for table in session.texts("*", run)), size):
             positions.add(tables)
     if reader:
@@ -68,6 +70,7 @@ def derive(
 
     def finish(worker: Session) -> None:
         hints.extend(written.result())
+        write_attributes(worker)
         hints.extend(finishing.finish(worker, kept.users_definitions if kept else set()))
 
     summarise(jobs, rows, then=finish)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -13,6 +14,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from luna_db.build import finishing
+from luna_db.build.annotation import settled
 from luna_db.build.carry import carry_contents, carry_whole
 from luna_db.build.derive import derive
 from luna_db.build.kept import Kept
@@ -43,7 +45,13 @@ class Work:
 
 def build_in_memory(settings: Settings, reader: Reader, work: Work) -> tuple[Database, Receipt]:
     started = time.perf_counter()
-    database = Database.in_memory(settings, work.resources)
+    scratch = Path(tempfile.mkdtemp(prefix="luna-"))
+    try:
+        settings = settled(settings, reader, scratch)
+    except BaseException:
+        shutil.rmtree(scratch)
+        raise
+    database = Database.in_memory(settings, work.resources, scratch)
     with Jobs(database, work.progress) as jobs:
         receipt = derive(database, jobs, database.scratch, reader)
     receipt.seconds = time.perf_counter() - started
@@ -53,7 +61,7 @@ def build_in_memory(settings: Settings, reader: Reader, work: Work) -> tuple[Dat
 def build(path: Path, settings: Settings, reader: Reader, work: Work, *, force: bool) -> Receipt:
     with _Draft.of(path, work) as draft:
         draft.make_way(force=force)
-        return draft.finish(settings, reader)
+        return draft.finish(settled(settings, reader, draft.folder), reader)
 
 
 def build_on_spark(
@@ -86,7 +94,11 @@ def add(path: Path, reader: Reader, work: Work, *, allow_duplicates: bool) -> Re
             earlier_texts=read_habits(draft.connection, OLD).text_columns,
             earlier_columns=draft.connection.sql(f"FROM {OLD}.main.documents").columns[3:],
         )
-        return draft.finish(settings, reader, "true", allow_duplicates=allow_duplicates)
+        reader.expect(settings)
+        receipt = draft.finish(settings, reader, "true", allow_duplicates=allow_duplicates)
+        if not settings.tokens and any(account.attributes is not None for account in receipt.inputs):
+            receipt.hints.append("this corpus cuts text by its own unit, so the input's tokens were not counted.")
+        return receipt
 
 
 def remove(path: Path, where: str, work: Work, *, include_holdout: bool, keep_models: bool | None) -> Receipt:

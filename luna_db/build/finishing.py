@@ -112,7 +112,7 @@ def _habits(earlier: Habits, staged: Staged, accounts: list[Account], metadata: 
 def finish(session: Session, theirs: set[str]) -> list[str]:
     """Publish the views and macros, and return any hints."""
     publish(session, theirs)
-    if session.settings.rule.spaced and session.value(statement("build/unspaced")):
+    if session.settings.rule.spaced and not session.settings.tokens and session.value(statement("build/unspaced")):
         return [
             "this text seems to have no spaces between words, so phrases became tokens. Build with --unit word or char."
         ]

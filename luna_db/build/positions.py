@@ -23,7 +23,7 @@ from luna_db.settings import BOUNDARY
 from luna_db.store.jobs import Jobs
 from luna_db.store.session import Session
 from luna_db.store.statements import statement
-from luna_db.tokens.tokenizer import tokenizer_of
+from luna_db.tokens.documents import counted, encode_documents
 
 SLICE_BYTES = 8_000_000
 _ROW_GROUP = 122_880
@@ -60,7 +60,7 @@ class Positions:
         """Start on a slice of documents. Waits if the reader has run too far ahead."""
         for earlier in self._slices[: -2 * self._jobs.threads][-1:]:
             earlier.result()
-        documents = pa.concat_tables(table.select(["doc_id", "text"]) for table in tables)
+        documents = pa.concat_tables(counted(table, self._jobs.settings, "doc_id") for table in tables)
         self._slices.append(self._jobs.start(partial(_park, documents, len(self._slices), self._folder)))
         self.given += len(documents)
         self._jobs.progress("Reading documents", self.given, None)
@@ -92,7 +92,7 @@ class Positions:
 def _park(documents: pa.Table, number: int, folder: Path, session: Session) -> _Slice:
     if session.settings.holdout:
         documents = session.arrow(f"FROM arriving WHERE NOT {is_held_out(session.settings)}", arriving=documents)
-    encoded = tokenizer_of(session).encode(documents["text"].combine_chunks())
+    encoded = encode_documents(session, documents)
     types, bags = len(encoded.tokens), Bags.of(encoded)
     holding = np.bincount(bags.codes, minlength=types)
     tokens = pa.table({"code": np.arange(types), "token": encoded.tokens, "documents": holding})

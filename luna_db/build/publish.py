@@ -13,7 +13,8 @@ _ALIASES = {1: "unigrams", 2: "bigrams", 3: "trigrams"}
 
 def views(settings: Settings) -> Iterator[tuple[str, str]]:
     """Each public view's name and statement."""
-    for name in ("tokens", "vocabulary", "document_terms", "models", "word_vectors"):
+    yield "tokens", _tokens(settings)
+    for name in ("vocabulary", "document_terms", "models", "word_vectors"):
         yield name, statement(f"views/{name}")
     for n in settings.orders:
         places = range(1, n + 1)
@@ -35,6 +36,16 @@ def views(settings: Settings) -> Iterator[tuple[str, str]]:
                     joins=numbered("JOIN _luna.labels AS t# ON t#.id = counts.w#", places, "\n"),
                 ),
             )
+
+
+def _tokens(settings: Settings) -> str:
+    columns, joins = "", ""
+    for number, name in enumerate(settings.attributes):
+        positions, types = (identifier(f"{table}_{name}") for table in ("positions", "types"))
+        columns += f", t{number}.token AS {identifier(name)}"
+        joins += f"\nJOIN _luna.{positions} AS p{number} ON p{number}.rowid = positions.rowid"
+        joins += f"\nJOIN _luna.{types} AS t{number} ON t{number}.id = p{number}.id"
+    return statement("views/tokens", attributes=columns, joins=joins)
 
 
 def publish(session: Session, theirs: set[str]) -> None:

@@ -29,6 +29,7 @@ def collocations(
     ] = "log_likelihood",
     top: shared.Top = 20,
     where: shared.Where = None,
+    ignore_case: shared.IgnoreCase = False,
     no_punctuation: shared.NoPunctuation = False,
     stop_words: shared.StopWords = None,
     format: shared.Formats = None,
@@ -48,6 +49,7 @@ def collocations(
             sort=sort,
             where=where,
             top=top,
+            ignore_case=ignore_case,
             no_punctuation=no_punctuation,
             stop_words=stop_words,
         )
@@ -60,7 +62,10 @@ def keywords(
         str | None, Option(metavar="SQL", help="The documents to describe. The others are the reference.")
     ] = None,
     reference: Annotated[Path | None, Option(metavar="DB", help="Compare with another database instead.")] = None,
+    order: Annotated[int, Option(help="Compare n-grams of this length.")] = 1,
+    attribute: shared.Attribute = None,
     top: shared.Top = 20,
+    ignore_case: shared.IgnoreCase = False,
     no_punctuation: shared.NoPunctuation = False,
     stop_words: shared.StopWords = None,
     format: shared.Formats = None,
@@ -74,7 +79,14 @@ def keywords(
     """
     with shared.asking(db, format, output, [reference, stop_words], memory=memory, threads=threads) as (corpus, out):
         answer = corpus.keywords(
-            where=where, reference=reference, top=top, no_punctuation=no_punctuation, stop_words=stop_words
+            where=where,
+            reference=reference,
+            order=order,
+            attribute=attribute,
+            top=top,
+            ignore_case=ignore_case,
+            no_punctuation=no_punctuation,
+            stop_words=stop_words,
         )
         out.show(answer)
 
@@ -85,6 +97,7 @@ def tfidf(
     top: Annotated[int, Option(help="How many rows for each document; 0 for all.")] = 20,
     variant: Variant = "plain",
     where: shared.Where = None,
+    ignore_case: shared.IgnoreCase = False,
     no_punctuation: shared.NoPunctuation = False,
     stop_words: shared.StopWords = None,
     format: shared.Formats = None,
@@ -98,7 +111,13 @@ def tfidf(
     """
     with shared.asking(db, format, output, [stop_words], memory=memory, threads=threads) as (corpus, out):
         answer = corpus.tfidf(
-            doc=doc or None, top=top, variant=variant, where=where, no_punctuation=no_punctuation, stop_words=stop_words
+            doc=doc or None,
+            top=top,
+            variant=variant,
+            where=where,
+            ignore_case=ignore_case,
+            no_punctuation=no_punctuation,
+            stop_words=stop_words,
         )
         out.show(answer)
 
@@ -110,6 +129,7 @@ def search(
     weighting: Annotated[str, Option(help="tfidf or count.", autocompletion=shared.one_of(WEIGHTINGS))] = "tfidf",
     variant: Variant = "plain",
     where: shared.Where = None,
+    ignore_case: shared.IgnoreCase = False,
     model: Annotated[
         str | None, Option(help="Compare vectors: a trained model such as svd, or an encoder as hf:NAME or its folder.")
     ] = None,
@@ -125,7 +145,14 @@ def search(
     with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
         with progress(logged=True) as report:
             answer = corpus.search(
-                query, top=top, weighting=weighting, variant=variant, where=where, model=model, progress=report
+                query,
+                top=top,
+                weighting=weighting,
+                variant=variant,
+                where=where,
+                ignore_case=ignore_case,
+                model=model,
+                progress=report,
             )
         out.show(answer, shown=out.abridged(answer, "text"))
 
@@ -135,6 +162,7 @@ def similar(
     word: Annotated[str | None, Argument(metavar="[WORD]", help="One token; with --in, any phrase.")] = None,
     top: shared.Top = 20,
     min_count: Annotated[int, Option(help="Leave out tokens seen fewer times.")] = 1,
+    ignore_case: shared.IgnoreCase = False,
     model: Annotated[
         str | None, Option(help="Compare vectors: a trained model such as svd. With --in: elmo, hf:NAME or its folder.")
     ] = None,
@@ -160,6 +188,7 @@ def similar(
                 word,
                 top=top,
                 min_count=min_count,
+                ignore_case=ignore_case,
                 model=model,
                 plus=plus or (),
                 minus=minus or (),

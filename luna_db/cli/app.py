@@ -18,7 +18,8 @@ from luna_db.version import VERSION
 # Each family's commands, and the modules that hold them.
 COMMANDS = {
     "Make a database": {"demo": "demo", **dict.fromkeys(["build", "add", "remove", "upgrade"], "change")},
-    "Ask it": dict.fromkeys(["info", "count", "next", "top", "find", "sql"], "ask"),
+    "Ask it": dict.fromkeys(["info", "count", "next", "top", "sql"], "ask"),
+    "Search it": dict.fromkeys(["find", "near", "dispersion"], "query"),
     "Analyse it": dict.fromkeys(["collocations", "keywords", "tfidf", "search", "similar"], "analyse"),
     "Audit it": dict.fromkeys(["overlap", "duplicates", "clean"], "audit"),
     "Use it as a language model": {

@@ -7,8 +7,8 @@ from typing import Annotated, Unpack
 from typer import Argument, Option
 
 from luna_db.api.choosing import smoother_of
-from luna_db.cli import concordance, table
 from luna_db.cli import options as shared
+from luna_db.cli import table
 from luna_db.cli.receipt import show_inputs
 from luna_db.display import NO_VALUE
 from luna_db.ingest.options import Reading
@@ -32,9 +32,10 @@ def count(
     file: Annotated[
         list[str] | None, Option(metavar="INPUT", help="Count each line or row of a file too. May repeat.")
     ] = None,
+    cql: shared.Cql = False,
     substring: shared.Substring = False,
     ignore_case: shared.IgnoreCase = False,
-    by: Annotated[str | None, Option(metavar="COLUMN", help="Give a row for each value of a column.")] = None,
+    by: shared.By = None,
     where: shared.Where = None,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
@@ -50,6 +51,7 @@ def count(
         answer = corpus.count(
             phrases or None,
             file=file or None,
+            cql=cql,
             substring=substring,
             ignore_case=ignore_case,
             by=by,
@@ -97,8 +99,11 @@ def top(
     ] = None,
     top: shared.Top = 20,
     pattern: Annotated[
-        str | None, Option(help='Only n-grams like "little * named": * is a token or part of one.')
+        str | None,
+        Option(help='Only n-grams like "little * named": * is a token or part of one; | parts alternatives.'),
     ] = None,
+    cql: shared.Cql = False,
+    attribute: shared.Attribute = None,
     ignore_case: shared.IgnoreCase = False,
     where: shared.Where = None,
     no_punctuation: shared.NoPunctuation = False,
@@ -117,36 +122,14 @@ def top(
             order=order,
             top=top,
             pattern=pattern,
+            cql=cql,
+            attribute=attribute,
             ignore_case=ignore_case,
             where=where,
             no_punctuation=no_punctuation,
             stop_words=stop_words,
         )
         out.show(answer)
-
-
-def find(
-    db: shared.Db,
-    phrase: Annotated[
-        str, Argument(metavar="PHRASE", help=r"What to find. * is a token or part of one, and \* a star.")
-    ],
-    width: Annotated[int, Option(help="Characters of context on each side.")] = 40,
-    top: shared.Top = 20,
-    substring: shared.Substring = False,
-    ignore_case: shared.IgnoreCase = False,
-    where: shared.Where = None,
-    format: shared.Formats = None,
-    output: shared.OutputFile = None,
-    memory: shared.Memory = None,
-    threads: shared.Threads = None,
-) -> None:
-    """Show a phrase in its contexts: a concordance.
-
-    Example: luna find stories.duckdb "little * named"
-    """
-    with shared.asking(db, format, output, memory=memory, threads=threads) as (corpus, out):
-        answer = corpus.find(phrase, width=width, top=top, substring=substring, ignore_case=ignore_case, where=where)
-        out.show(answer, layout=concordance.lines)
 
 
 def sql(

@@ -27,12 +27,18 @@ def build(
     inputs: shared.Inputs,
     metadata: Metadata = None,
     unit: Annotated[
-        str,
+        str | None,
         Option(
-            help="What a token is: word, whitespace, char, byte, or a model's subwords: hf:NAME or a tokenizer.json.",
+            help="What a token is: word, whitespace, char, byte, or a model's subwords: hf:NAME or a tokenizer.json. "
+            "Default: word, unless the input has its own tokens.",
             autocompletion=shared.one_of(UNITS),
         ),
-    ] = "word",
+    ] = None,
+    tokens: Annotated[str | None, Option(metavar="COLUMN", help="A list column that gives each row's tokens.")] = None,
+    attribute: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A list column with a value for each token, such as lemma. May repeat."),
+    ] = None,
     language: Annotated[
         str | None, Option(metavar="CODE", help="Whose rules of letter case apply. Only tr and az differ.")
     ] = None,
@@ -61,6 +67,8 @@ def build(
             inputs,
             metadata=metadata,
             unit=unit,
+            tokens=tokens,
+            attribute=attribute or (),
             language=language,
             index=index,
             order=order,

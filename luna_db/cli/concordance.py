@@ -17,9 +17,13 @@ def lines(names: Sequence[str], rows: Iterable[Sequence[Any]], width: int | None
 
     On a terminal, the match is bold, and the contexts lose their outer ends to fit its `width`.
     """
-    noted = [names[0], *names[4:]]
+    noted = list(map(inert, [names[0], *names[4:]]))
     shown = (
-        ([cell(*named) for named in zip(noted, [row[0], *row[4:]], strict=True)], *map(inert, row[1:4])) for row in rows
+        (
+            ["" if value is None else cell(name, value) for name, value in zip(noted, [row[0], *row[4:]], strict=True)],
+            *map(inert, row[1:4]),
+        )
+        for row in rows
     )
     heading = (noted, f"{names[1]}  ", names[2], f"  {names[3]}")
     first: list[Any] = [heading, *islice(shown, _MEASURED_ROWS)]

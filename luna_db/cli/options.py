@@ -48,7 +48,13 @@ Where = Annotated[
     str | None, Option(metavar="SQL", help='Use only the documents that meet a condition, such as "year < 1900".')
 ]
 Substring = Annotated[bool, Option("--substring", help="Match characters anywhere, not whole tokens.")]
-IgnoreCase = Annotated[bool, Option("--ignore-case", help="Match any letter case.")]
+IgnoreCase = Annotated[bool, Option("--ignore-case", help="Take a word in any letter case as one.")]
+Cql = Annotated[bool, Option("--cql", help="The query is in the Corpus Query Language.")]
+Attribute = Annotated[str | None, Option(metavar="NAME", help="Count an attribute, such as lemma, in place of words.")]
+By = Annotated[
+    str | None,
+    Option(metavar="SQL", help='The parts: a column of documents, or an expression such as "year // 10 * 10".'),
+]
 NoPunctuation = Annotated[bool, Option("--no-punctuation", help="Leave out whatever holds a punctuation token.")]
 StopWords = Annotated[
     str | None,

@@ -34,13 +34,20 @@ def show_receipt(done: str, receipt: Receipt) -> None:
         figures["held out"] = receipt.held_out
     width = len(f"{max(figures.values()):,}")
     for name, figure in figures.items():
-        unit = f" ({settings.unit}{', lower case' * settings.lowercase})" if name == "tokens" else ""
+        unit = (
+            f" ({'as given' if settings.tokens else settings.unit}{', lower case' * settings.lowercase})"
+            if name == "tokens"
+            else ""
+        )
         say(f"  {name:<10} {figure:>{width},}{unit}")
     if settings.pruned:
         say(f"  Above order 1, those seen fewer than {settings.min_count:,} times are counted here, but not kept.")
-    if receipt.columns:
+    if settings.attributes:
+        say(f"  attributes {', '.join(settings.attributes)}")
+    lists = (settings.tokens, *settings.attributes)
+    if columns := {name: kind for name, kind in receipt.columns.items() if name.lower() not in lists}:
         spelled = {name: f" ({how})" for name, how in receipt.spellings.items() if how not in ("text", "decimal-point")}
-        kinds = (f"{name} {kind}{spelled.get(name, '')}" for name, kind in receipt.columns.items())
+        kinds = (f"{name} {kind}{spelled.get(name, '')}" for name, kind in columns.items())
         say(f"  {'columns':<10} {', '.join(kinds)}")
     for hint in receipt.hints:
         say(f"hint: {hint}")

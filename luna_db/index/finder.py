@@ -1,14 +1,16 @@
-"""Find what a user types: phrases as tokens, in any letter case or as substrings, and patterns with stars."""
+"""Find what a user types: phrases as tokens, in any letter case or as substrings, plain patterns and CQL."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 
 import numpy as np
 
-from luna_db.arrays import Ints, Runs, offsets_of
-from luna_db.errors import LunaError
+from luna_db.arrays import Ints, Runs, halves, offsets_of, paired
+from luna_db.index import patterns
 from luna_db.index.index import Index
+from luna_db.index.layers import Layers
 from luna_db.index.scan import Scan, Trie
 from luna_db.index.stream import Stream
 from luna_db.index.suffix_order import SuffixOrder
@@ -23,14 +25,21 @@ _FEW_SUBSTRINGS = 20
 
 @dataclass(frozen=True)
 class Hits:
-    """Some occurrences: of which phrase, in which document by its number, and how many tokens or letters into it."""
+    """Some matches: of which phrase, in which document by its number, how many tokens or letters into it, how long."""
 
     phrases: Ints
     documents: Ints
     offsets: Ints
+    lengths: Ints
+
+    def __len__(self) -> int:
+        return len(self.offsets)
 
     def take(self, which: Ints | slice) -> "Hits":
-        return Hits(self.phrases[which], self.documents[which], self.offsets[which])
+        return Hits(self.phrases[which], self.documents[which], self.offsets[which], self.lengths[which])
+
+    def among(self, chosen: Ints | None) -> "Hits":
+        return self if chosen is None else self.take(chosen[self.documents])
 
 
 @dataclass(frozen=True)
@@ -39,11 +48,21 @@ class Search:
 
     hits: Iterator[Hits]
     which: Ints
-    lengths: Ints
-    # Whether, for one phrase, the hits come in reading order.
-    ordered: bool = True
     # Whether lengths and offsets count letters, and not tokens.
     by_letters: bool = False
+
+    def first(self, chosen: Ints | None, top: int) -> tuple[Hits, int]:
+        """The first `top` in reading order, or all for 0, of those in the `chosen` documents; and their total."""
+        keys, lengths, total = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)], 0
+        for hits in (found.among(chosen) for found in self.hits):
+            keys.append(paired(hits.documents, hits.offsets))
+            lengths.append(hits.lengths.astype(np.int32))
+            total += len(hits)
+            if 0 < top < total:
+                best = (every := np.concatenate(keys)).argpartition(top - 1)[:top]
+                keys, lengths = [every[best]], [np.concatenate(lengths)[best]]
+        order = (every := np.concatenate(keys)).argsort()
+        return Hits(np.zeros(len(order), np.int8), *halves(every[order]), np.concatenate(lengths)[order]), total
 
 
 class Finder:
@@ -51,6 +70,7 @@ class Finder:
         self.vocabulary = vocabulary
         self.stream = Stream(session)
         self.index: Index = SuffixOrder(self.stream) if session.settings.index else Scan(self.stream)
+        self.layers = Layers(self.stream)
         self._session = session
 
     def phrases(self, phrases: list[str], *, substring: bool, ignore_case: bool) -> Search:
@@ -59,31 +79,28 @@ class Finder:
             return self._substrings(phrases, ignore_case)
         runs, which = (self._caseless(phrases) if ignore_case else self.vocabulary.runs(phrases)).distinct()
         index = Scan(self.stream, self._classes) if ignore_case else self.index
-        return Search((self.hits(*found) for found in index.places(runs)), which, runs.lengths, isinstance(index, Scan))
+        lengths = runs.lengths
+        return Search((self.hits(found, slots, lengths[found]) for found, slots in index.places(runs)), which)
 
-    def pattern(self, pattern: str, *, ignore_case: bool) -> Search:
-        """Each * is a token, or part of one."""
-        if "*" not in pattern:
-            return self.phrases([pattern], substring=False, ignore_case=ignore_case)
-        length = pattern_length(self._session, pattern)
-        fitting = self._session.arrays("SELECT place, id FROM _luna_fitting(?, ?)", [pattern, ignore_case])
-        allowed = np.zeros((length, self.vocabulary.size + 1), bool)
-        allowed[fitting["place"] - 1, fitting["id"]] = True
+    def queries(self, queries: list[str], *, cql: bool, ignore_case: bool) -> Search:
+        phrases = [None if cql else patterns.literal(query) for query in queries]
+        if None not in phrases:
+            return self.phrases(list(map(str, phrases)), substring=False, ignore_case=ignore_case)
+        from luna_db.index.matcher import Matcher
 
-        def hits() -> Iterator[Hits]:
-            first, *others = allowed.sum(axis=1).argsort().tolist()
-            for start, ids in self.stream.ids.chunks(length):
-                places = np.flatnonzero(allowed[first].take(ids[first : first + len(ids) - length]))
-                for place in others:
-                    places = places[allowed[place].take(ids[place:].take(places))]
-                yield self.hits(np.zeros_like(places), places + start)
+        parse = import_module("luna_db.index.cql").parse if cql else patterns.parse
+        forms = [parse(self._session, query, ignore_case=ignore_case) for query in queries]
+        hits = (
+            self.hits(np.full(len(slots), number), slots, lengths)
+            for number, form in enumerate(forms)
+            for slots, lengths in Matcher(form, self.stream, self.index, self.layers).matches()
+        )
+        return Search(hits, np.arange(len(forms)))
 
-        return Search(hits(), np.zeros(1, np.intp), np.array([length]))
-
-    def hits(self, phrases: Ints, slots: Ints) -> Hits:
+    def hits(self, phrases: Ints, slots: Ints, lengths: Ints) -> Hits:
         documents = self.stream.documents
         numbers = documents.holding(slots)
-        return Hits(phrases, numbers, slots - documents.starts[numbers] - 1)
+        return Hits(phrases, numbers, slots - documents.starts[numbers] - 1, lengths)
 
     @cached_property
     def _classes(self) -> Ints:
@@ -113,7 +130,7 @@ class Finder:
         runs, which = _letters(needles).distinct()
 
         def hits() -> Iterator[Hits]:
-            trie, few = Trie(runs), len(needles) <= _FEW_SUBSTRINGS
+            trie, lengths, few = Trie(runs), runs.lengths, len(needles) <= _FEW_SUBSTRINGS
             tests = [
                 f"contains(plain, decode(from_hex('{needle.encode().hex()}')))" for needle in needles[:_FEW_SUBSTRINGS]
             ]
@@ -125,16 +142,10 @@ class Finder:
                 stream = np.pad(np.insert(letters.ids, letters.offsets[1:], 0), (0, trie.depth))
                 for found, places in trie.search(stream):
                     rows = starts.searchsorted(places, "right") - 1
-                    yield Hits(found, numbers[rows], places - starts[rows])
+                    yield Hits(found, numbers[rows], places - starts[rows], lengths[found])
 
-        return Search(hits(), which, runs.lengths, by_letters=True)
+        return Search(hits(), which, by_letters=True)
 
 
 def _letters(texts: list[str]) -> Runs:
     return Runs(code_points("".join(texts)).view(np.int32) + 1, offsets_of(texts))
-
-
-def pattern_length(session: Session, pattern: str) -> int:
-    if session.settings.rule.subwords and "*" in pattern.replace(r"\*", ""):
-        raise LunaError("a * cannot stand for a subword, whose edges depend on its neighbours. Query the views in SQL.")
-    return int(session.value("SELECT len(_luna_starred(?, false, 'a'))", [pattern]) or 0)

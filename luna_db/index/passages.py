@@ -37,6 +37,6 @@ def repeated_passages(finder: Finder, length: int, top: int) -> list[tuple[Any, 
     varied = np.flatnonzero((tokens[:, :-6] != tokens[:, 6:]).any(axis=1))
     best = varied[np.lexsort((firsts[varied], -counts[varied]))[:top]]
     reading = np.sort(firsts[best])
-    lines = concordance.lines(finder, finder.hits(reading, reading), length, 0, by_letters=False)
+    lines = concordance.lines(finder, finder.hits(reading, reading, np.full(len(reading), length)), 0, by_letters=False)
     spelled = dict(zip(reading, (row for part in lines for row in zip(*part, strict=True)), strict=True))
     return [(spelled[firsts[one]][2], int(counts[one]), spelled[firsts[one]][0]) for one in best]

@@ -13,6 +13,8 @@ from luna_db.store.session import Session
 
 # How many ranges one query may name. DuckDB skips to each of them, where for a list of values it would scan.
 FEW_RANGES = 200
+# Reading one range costs as much as loading so many rows. One of more than _LONG is worth a query of its own.
+_RANGE_ROWS, _LONG = 40_000, 20_000
 
 
 def in_ranges(column: str, starts: Ints, stops: Ints) -> str:
@@ -26,7 +28,7 @@ class Column:
     def __init__(self, session: Session, table: str, name: str, size: int) -> None:
         self._session, self._table, self._name = session, table, name
         self.size = size
-        self._loading = LoadWhenCheaper(rows_per_query=40_000)
+        self._loading = LoadWhenCheaper(rows_per_query=_RANGE_ROWS)
         self._held: Ints | None = None
 
     def load_if_cheaper(self, reads: int) -> bool:
@@ -43,31 +45,40 @@ class Column:
             found = self._session.arrays(query)[self._name]
         return found if len(found) == stop - start else np.pad(found, (0, stop - start - len(found)))
 
-    def chunks(self, overlap: int = 0, most: int = 2**22) -> Iterator[tuple[int, Ints]]:
-        """The whole column, in stretches that grow, each with `overlap` more values. A search may stop early."""
-        start, size = 0, 2**17
-        while start < self.size:
+    def chunks(self, overlap: int = 0, most: int = 2**22, within: slice = np.s_[:]) -> Iterator[tuple[int, Ints]]:
+        """The column, in stretches that grow, each with `overlap` more values. A search may stop early."""
+        (start, stop, _), size = within.indices(self.size), 2**17
+        while start < stop:
             size = min(size, max(self._session.room // 100, 1), most)
-            yield start, self.between(start, min(start + size, self.size) + overlap)
+            yield start, self.between(start, min(start + size, stop) + overlap)
             start, size = start + size, 2 * size
 
     def stretches(self, starts: Ints, sizes: Ints) -> Ints:
         """Some ranges of values, end to end."""
+        if len(starts) and np.all(sizes > _LONG):
+            return np.concatenate([self.between(start, start + size) for start, size in np.c_[starts, sizes].tolist()])
         wanted = ranges(starts, sizes)
         if self.load_if_cheaper(len(starts)) and self._held is not None:
             return self._held.take(wanted, mode="clip")
+        if len(starts) <= max(FEW_RANGES, self.size // _RANGE_ROWS):
+            few = (np.s_[at : at + FEW_RANGES] for at in range(0, len(starts) or 1, FEW_RANGES))
+            return np.concatenate([self._read(starts[part], sizes[part]) for part in few])
         found = np.zeros(len(wanted), np.int64)
-        if len(starts) <= FEW_RANGES:
-            query = f"SELECT rowid, {self._name} FROM {self._table} WHERE {in_ranges('rowid', starts, starts + sizes)}"
-            rows, values = self._session.arrays(query).values()
-            inside = wanted < self.size
-            found[inside] = values[rows.searchsorted(wanted[inside])]
-            return found
-        order = wanted.argsort()
+        order = wanted.argsort(kind="stable")
         wanted = wanted[order]
-        for start, values in self.chunks():
+        for start, values in self.chunks(
+            within=slice(int(wanted.min(initial=self.size)), int(wanted.max(initial=0)) + 1)
+        ):
             here = slice(*wanted.searchsorted([start, start + len(values)]))
             found[order[here]] = values[wanted[here] - start]
+        return found
+
+    def _read(self, starts: Ints, sizes: Ints) -> Ints:
+        query = f"SELECT rowid, {self._name} FROM {self._table} WHERE {in_ranges('rowid', starts, starts + sizes)}"
+        rows, values = self._session.arrays(query).values()
+        found = np.zeros(len(wanted := ranges(starts, sizes)), np.int64)
+        inside = wanted < self.size
+        found[inside] = values[rows.searchsorted(wanted[inside])]
         return found
 
     def windows(self, starts: Ints, length: int) -> Ints:
@@ -101,6 +112,13 @@ class Stream:
     def documents(self) -> Documents:
         doc_ids, tokens = self.session.arrays("SELECT doc_id, tokens FROM _luna.spans").values()
         return Documents(doc_ids, running_totals(tokens + 1)[:-1], tokens)
+
+    def slots(self, documents: Ints, offsets: Ints) -> Ints:
+        """Those of some tokens, each so many into its document."""
+        return np.asarray(self.documents.starts[documents] + 1 + offsets)
+
+    def tokens(self, chosen: Ints | None) -> int:
+        return self.session.totals.tokens if chosen is None else int(self.documents.tokens[chosen].sum())
 
     def chosen(self, condition: str | None) -> Ints | None:
         """For each document, whether its `doc_id` passes a test."""

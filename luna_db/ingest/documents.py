@@ -71,6 +71,8 @@ class Account:
     # For a table, where its text came from. For any input, its other columns.
     text_columns: list[str] = field(default_factory=list)
     columns: set[str] = field(default_factory=set)
+    # If its format gives its tokens, their attributes.
+    attributes: list[str] | None = None
     # Whether `--split` applies to it.
     is_prose: bool = False
     # How many of its documents the corpus had before.

@@ -9,6 +9,7 @@ from typing import Any
 from luna_db.extras import require_extra
 from luna_db.ingest import documents
 from luna_db.ingest.archives import members, opened_zip, unpacked_size
+from luna_db.ingest.conllu import read_conllu
 from luna_db.ingest.delimited import read_delimited
 from luna_db.ingest.documents import Account, Block
 from luna_db.ingest.files import File
@@ -19,6 +20,7 @@ from luna_db.ingest.options import ReadOptions
 from luna_db.ingest.plain import read_plain, read_prose
 from luna_db.ingest.recognition import binary_kind, text_kind
 from luna_db.ingest.text import Text
+from luna_db.ingest.vertical import read_vertical
 from luna_db.ingest.workbooks import read_sheets
 
 # Each kind that a library reads: its name, its reader in `prose`, and the modules that this needs.
@@ -40,7 +42,7 @@ _MEANT = {"iso-8859-1": "cp1252", "us-ascii": "utf-8", "utf-16": "utf-8", "gb231
 
 class Formats:
     def __init__(self, options: ReadOptions, isolation: Isolation) -> None:
-        self._options = options
+        self.options = options
         self._isolation = isolation
 
     def read(self, file: File) -> Iterator[tuple[Account, Iterable[Block]]]:
@@ -54,19 +56,21 @@ class Formats:
                 yield from self.read(member)
         elif kind == "workbook":
             with file.scratch_folder() as folder:
-                yield from read_sheets(file, self._parse_file(kind, file, folder), self._options)
-        elif kind == "parquet" or (not kind and self._options.input_format == "parquet"):
-            yield account, read_parquet(file, self._options, account)
+                yield from read_sheets(file, self._parse_file(kind, file, folder), self.options)
+        elif kind == "parquet" or (not kind and self.options.input_format == "parquet"):
+            yield account, read_parquet(file, self.options, account)
         elif kind:
-            yield account, read_prose(_PARSED[kind][0], self._parse_file(kind, file), self._options, account)
+            yield account, read_prose(_PARSED[kind][0], self._parse_file(kind, file), self.options, account)
         else:
-            yield account, self._read_text(Text(file, self._options, account))
+            yield account, self._read_text(Text(file, self.options, account))
 
     def _read_text(self, text: Text) -> Iterable[Block]:
         text.check_encoding()
-        kind = self._options.input_format or text_kind(text)
+        kind = self.options.input_format or text_kind(text)
         if kind == "text":
             return read_plain(text)
+        if kind in ("conllu", "vertical"):
+            return read_conllu(text) if kind == "conllu" else read_vertical(text)
         if kind == "json":
             return read_json(text)
         if kind in ("csv", "tsv"):
@@ -77,7 +81,7 @@ class Formats:
             if (size := size + len(piece)) > documents.MAX_DOCUMENT_CHARACTERS:
                 raise documents.too_large(text.file.name)
         found = self._parse(kind, text.file, size, "".join(whole))
-        return read_prose(_PARSED[kind][0], found, self._options, text.account)
+        return read_prose(_PARSED[kind][0], found, self.options, text.account)
 
     def _parse_file(self, kind: str, file: File, *more: object) -> list[Any]:
         with file.seekable() as path:

@@ -11,7 +11,7 @@ from luna_db.errors import LunaError, require_choice
 from luna_db.store.spellings import DATES, NUMBERS
 from luna_db.store.workspace import user_path
 
-FORMATS = ("text", "csv", "tsv", "json", "parquet", "html", "markdown", "tei", "srt", "vtt")
+FORMATS = ("text", "csv", "tsv", "json", "parquet", "html", "markdown", "tei", "srt", "vtt", "conllu", "vertical")
 COLUMN_TYPES = ("text", *DATES, *NUMBERS)
 
 
@@ -47,6 +47,13 @@ class ReadOptions:
     # For an addition: the columns that the corpus took its text from, and those that it kept beside the text.
     earlier_texts: Sequence[Sequence[str]] = ()
     earlier_columns: Sequence[str] = ()
+    # The list columns that must give every document its tokens and their attributes, in lower case; and whether it was
+    # earlier input, and not the user, that named those.
+    tokens: str | None = None
+    attributes: Sequence[str] = ()
+    earlier_attributes: bool = False
+    # Whether it is an error to cut the text of an input that has its own tokens.
+    keeps_tokens: bool = False
 
     def __post_init__(self) -> None:
         for name, kind in self.column_types.items():

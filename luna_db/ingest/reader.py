@@ -6,13 +6,15 @@ This is the one way in for any command that takes text.
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from luna_db.errors import LunaError
+from luna_db.ingest import token_lists
 from luna_db.ingest.documents import Account, Block, to_table
 from luna_db.ingest.files import File, files
 from luna_db.ingest.formats import Formats
@@ -20,6 +22,7 @@ from luna_db.ingest.frames import read_frame
 from luna_db.ingest.isolation import Isolation
 from luna_db.ingest.options import ReadOptions, is_frame, listed_inputs
 from luna_db.ingest.plain import NAMED_SPLITS
+from luna_db.settings import Settings
 
 
 class Reader:
@@ -31,6 +34,23 @@ class Reader:
         self._database = database
         self.options = options
         self.accounts: list[Account] = []
+        self._formats: Formats | None = None
+        self._begun: Iterator[tuple[Account, Block]] | None = None
+
+    def peek(self, scratch: Path) -> Account | None:
+        """Start reading, and give the first input that has any rows."""
+        first = list(islice(blocks := self.blocks(scratch), 1))
+        self._begun = chain(first, blocks)
+        return first[0][0] if first else None
+
+    def expect(self, settings: Settings) -> None:
+        """From here on, every input must have the tokens and attributes that a corpus does."""
+        earlier = not self.options.attributes
+        self.options = replace(
+            self.options, tokens=settings.tokens, attributes=settings.attributes, earlier_attributes=earlier
+        )
+        if self._formats:
+            self._formats.options = self.options
 
     def tables(self, scratch: Path | None = None, described: Iterable[str] = ()) -> Iterator[pa.Table]:
         """Tables of `text`, the file's name and the input's other columns, in input order."""
@@ -40,13 +60,21 @@ class Reader:
     def unchecked(self, scratch: Path | None = None) -> Iterator[pa.Table]:
         """`tables`, for a reader that has only a part of the inputs."""
         told = self.options.column_types
-        for account, block in self.blocks(scratch):
+        for account, block in self._begun or self.blocks(scratch):
+            if self.options.tokens:
+                token_lists.settle(block, account, self.options)
+            elif self.options.keeps_tokens and account.attributes is not None:
+                raise LunaError(
+                    f"{account.name} has its own tokens, which are kept only if every input has, and not on Spark. "
+                    "Build it apart from the others, or have its text cut again with --unit word."
+                )
             if len(table := to_table(block, account, told)):
                 yield table
 
     def blocks(self, scratch: Path | None) -> Iterator[tuple[Account, Block]]:
         with closing(Isolation()) as isolation:
-            for account, blocks in self._sources(Formats(self.options, isolation), scratch):
+            self._formats = Formats(self.options, isolation)
+            for account, blocks in self._sources(self._formats, scratch):
                 self.accounts.append(account)
                 yield from ((account, block) for block in blocks)
 

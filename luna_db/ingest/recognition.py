@@ -52,6 +52,8 @@ _BY_SUFFIX = {
     "markdown": (".md", ".markdown"),
     "srt": (".srt",),
     "vtt": (".vtt",),
+    "conllu": (".conllu", ".conllup"),
+    "vertical": (".vrt", ".vert", ".vertical"),
 }
 _PROLOGUE = r"(?>\s*(<\?.*?\?>|<!--.*?-->|<!DOCTYPE [^>[]*(\[.*?\])?\s*>))*\s*"
 _BY_START = {
@@ -59,6 +61,9 @@ _BY_START = {
     rf"(?i){_PROLOGUE}<(html|head|body)[\s>]|\s*<!DOCTYPE html": "html",
     r"WEBVTT\b": "vtt",
     r"\s*\d+ *\n\d+:\d\d:\d\d[,.]\d+ --> ": "srt",
+    r"\s*(#[^\n]*\n\s*)*+(1(-\d+)?(\t[^\t\n]+){9}\n(\s*$|\s*#|\s*[12][-.\d]*(\t[^\t\n]+){9}(\n|$)))": "conllu",
+    r"# *global\.columns": "conllu",
+    r"\s*(<[^\n\t]*> *\n\s*)++([^\s<][^\t\n]*(\t[^\t\n]+)+\n(<[^\n\t]*>\n)*+){2}": "vertical",
 }
 _HTML_FRAGMENT = r"\s*<(p|div|h[1-6]|article|main|section|table|ul)(\s[^<>]*)?>.*</\1>"
 _CONVERT = "Convert it to plain text or HTML, with a tool such as pandoc"
@@ -72,7 +77,6 @@ _REFUSED = {
     r"%!PS": "PostScript. Convert it to PDF",
     r"\s*\[Script Info\]": "SubStation subtitles. Convert them to SRT",
     r"WARC/\d|From: <Saved by": "a web archive. Extract its pages first",
-    r"(#[^\n]*\n)*1(-\d+)?(\t[^\t\n]+){9}\n\d+(\t[^\t\n]+){9}\n": "a CoNLL-U treebank. Give its sentences as text",
 }
 _XML = "XML of a kind that luna does not know: it reads TEI and XHTML. Extract its text, or convert it to one of those"
 # One tag does not make markup: <s>, <unk> and the <names> in a chat log are ordinary text.
@@ -125,6 +129,8 @@ def text_kind(text: Text) -> str:
     if not start:
         return "text"
     named = next((kind for kind, suffixes in _BY_SUFFIX.items() if suffix in suffixes), None)
+    if named in ("conllu", "vertical"):
+        return named
     if kind := _match(_BY_START, start) if named != "markdown" else None:
         return kind
     if not named and re.match(_HTML_FRAGMENT, start, re.DOTALL):

@@ -52,6 +52,7 @@ class Records:
             # In a row with sentences of its own, a text further down is as likely a detail as the document.
             own = len(records) > 1 and any(type(value) is str and " " in value for value in records[0].values())
             found = _text_paths(records, (), usual_names(self._options), 1 if own else _DEEPEST)
+            found = found or [(key,) for key in _keys(records) if plain_name(key) == self._options.tokens]
             return found or ([tuple(keys)] if len(keys := _keys(records)) == 1 else [])
 
         self.paths = choose_text(
@@ -159,7 +160,8 @@ class Records:
 
     def text_of(self, value: Any, field: str, number: int) -> str | None:
         if type(value) is list and (not value or _is_chat(field, value, named=True)):
-            return "\n".join(filter(None, map(str.strip, map(_said, value))))
+            between = " " if plain_name(field) == self._options.tokens else "\n"
+            return between.join(filter(None, map(str.strip, map(_said, value))))
         if isinstance(value, bool | list | dict):
             kind = {bool: "true or false", list: "a list", dict: "an object"}[type(value)]
             field = next((".".join(path) for path, name in self._names.items() if name == field), field)

@@ -36,7 +36,7 @@ def evaluate(
     def measure(first: Slice) -> list[Floats]:
         parts = [
             first,
-            *(Slice.of(first.texts, one.tokenizer, one.column, as_documents=True) for one in vocabularies[1:]),
+            *(Slice.of(first.tables, one.session, one.column, as_documents=True) for one in vocabularies[1:]),
         ]
         batches = {one: part.batch for one, part in zip(vocabularies, parts, strict=True)}
         log10 = [(batch := batches[model.vocabulary]).sums(model.log_probs(batch)).sum() for model in feed.models]

@@ -16,8 +16,8 @@ from luna_db.lm.model import Batch, LanguageModel, Pace, pace_of
 from luna_db.lm.scoring import scores
 from luna_db.store.jobs import Jobs, Progress
 from luna_db.store.session import Session
+from luna_db.tokens.documents import counted, encode_documents
 from luna_db.tokens.encoding import Encoded
-from luna_db.tokens.tokenizer import Tokenizer, tokenizer_of
 from luna_db.tokens.vocabulary import Vocabulary, ids_among
 
 
@@ -32,22 +32,22 @@ M = TypeVar("M", bound=Fed)
 
 @dataclass
 class Slice:
-    texts: pa.Array
+    tables: list[pa.Table]
     encoded: Encoded
     # The model's id for each of the slice's own tokens.
     ids: Ints
     batch: Batch
 
     @classmethod
-    def of(cls, texts: pa.Array, tokenizer: Tokenizer, types: pa.Array, *, as_documents: bool) -> "Slice":
-        encoded = tokenizer.encode(texts)
+    def of(cls, tables: list[pa.Table], session: Session, types: pa.Array, *, as_documents: bool) -> "Slice":
+        encoded = encode_documents(session, pa.concat_tables(counted(table, session.settings) for table in tables))
         ids = ids_among(types, encoded.tokens)
-        return cls(
-            texts,
-            encoded,
-            ids,
-            Batch.of_texts(Runs(ids.take(encoded.codes), encoded.offsets), as_documents=as_documents),
-        )
+        batch = Batch.of_texts(Runs(ids.take(encoded.codes), encoded.offsets), as_documents=as_documents)
+        return cls(tables, encoded, ids, batch)
+
+    @property
+    def texts(self) -> pa.ChunkedArray:
+        return pa.chunked_array([chunk for table in self.tables for chunk in table["text"].chunks])
 
 
 # Gives a row for each text of a slice.
@@ -78,8 +78,7 @@ class Feed(Generic[M]):
     def _run(
         self, work: Callable[[Slice], T], types: pa.Array, part: list[pa.Table], session: Session
     ) -> tuple[list[pa.Table], T]:
-        texts = pa.chunked_array([chunk for table in part for chunk in table["text"].chunks]).combine_chunks()
-        return part, work(Slice.of(texts, tokenizer_of(session), types, as_documents=self.as_documents))
+        return part, work(Slice.of(part, session, types, as_documents=self.as_documents))
 
     def beside_texts(self, session: Session, work: Answering, texts: list[str]) -> DuckDBPyRelation:
         """Typed texts, each with its row of `work`. Unlike documents, they are not trimmed, and none is skipped."""

@@ -1,6 +1,7 @@
-"""Admit a user's `--where`, the one place where their text is SQL, and evaluate it once."""
+"""Admit a user's `--where`, `--by` and `--show`, the only places where their text is SQL."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -10,15 +11,17 @@ import duckdb
 from luna_db.errors import LunaError
 from luna_db.store.failures import explain
 from luna_db.store.session import Session
+from luna_db.store.statements import identifier
 from luna_db.store.text_order import TextOrder
 
 _EXAMPLE = 'such as "year < 1900"'
+_OPERATOR = re.compile(r"(?i)\s(as|is|in|between|and|or|when)\s")
 _selections = count(1)
 
 
 def select(session: Session, order: TextOrder, where: str, documents: str = "documents") -> str:
     """Choose among `documents`, and return a test of `doc_id` that holds for just those, on this connection."""
-    condition = _one_expression(where)
+    condition = _one_expression(where, "--where", f"condition, {_EXAMPLE}")
     session.macros.provide_for_user(condition)
     chosen, name = f"FROM {documents} AS documents WHERE {condition}", f"_luna_selection_{next(_selections)}"
     try:
@@ -45,16 +48,39 @@ def doomed(session: Session, order: TextOrder, where: str) -> str:
     return f"FROM ({every}) WHERE {chosen}"
 
 
-def _one_expression(where: str) -> str:
+def expression(session: Session, order: TextOrder, typed: str, option: str) -> tuple[str, str]:
+    """A column of the documents, or an expression that may end in AS and a name. Gives its name, and its SQL."""
+    columns = session.relation("FROM documents").columns
+    for column in columns:
+        if column.lower() == typed.lower():
+            return column, identifier(column)
+    if re.fullmatch(r"[\w ]*", typed) and not _OPERATOR.search(typed):
+        raise LunaError(f"{option} cannot be {typed!r}. The documents' columns are {', '.join(columns)}.")
+    text, name = (
+        named.groups() if (named := re.fullmatch(r"(?is)(.*\S)\s+as\s+(\w+)\s*", typed)) else (typed, typed.strip())
+    )
+    value = _one_expression(text, option, 'column or expression, such as "year // 10 * 10"')
+    session.macros.provide_for_user(value)
+    query = f"SELECT doc_id, {value} FROM documents"
+    try:
+        with order.checked(query):
+            if len(session.connection.sql(query).columns) != 2:
+                raise LunaError(f"{option} gives several columns. Give one.")
+    except duckdb.ProgrammingError as error:
+        raise LunaError(f"{option} failed: {explain(error)}") from error
+    return name, value
+
+
+def _one_expression(text: str, option: str, what: str) -> str:
     """The text in brackets, where it cannot add a clause or a statement."""
     try:
         # Text that parses both bare and in brackets cannot be closing a bracket of ours.
-        for wrapped in (f"{where}\n", f"({where}\n)", f"[{where}\n]"):
+        for wrapped in (f"{text}\n", f"({text}\n)", f"[{text}\n]"):
             if len(duckdb.extract_statements(f"SELECT 1 WHERE {wrapped}")) != 1:
-                raise LunaError(f"--where takes one condition, {_EXAMPLE}, not several statements.")
+                raise LunaError(f"{option} takes one {what}, not several statements.")
     except duckdb.ParserException as error:
-        raise LunaError(f"--where is not a SQL condition, {_EXAMPLE}: {explain(error)}") from error
-    return f"({where}\n)"
+        raise LunaError(f"{option} is not a SQL {what}: {explain(error)}") from error
+    return f"({text}\n)"
 
 
 def _require_truth(session: Session, condition: str, documents: str) -> None:
@@ -71,10 +97,10 @@ def _require_truth(session: Session, condition: str, documents: str) -> None:
             raise LunaError(f"--where must be true or false, and {name} is {kind}. Make it a comparison, {_EXAMPLE}.")
 
 
-def _operands(expression: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _operands(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """What AND, OR and NOT join."""
-    if expression["class"] == "CONJUNCTION" or expression["type"] == "OPERATOR_NOT":
-        for child in expression["children"]:
+    if node["class"] == "CONJUNCTION" or node["type"] == "OPERATOR_NOT":
+        for child in node["children"]:
             yield from _operands(child)
     else:
-        yield expression
+        yield node

@@ -33,8 +33,7 @@ class Database(Session):
         self.text_order = TextOrder(self)
 
     @classmethod
-    def in_memory(cls, settings: Settings, resources: Resources) -> Self:
-        scratch = Path(tempfile.mkdtemp(prefix="luna-"))
+    def in_memory(cls, settings: Settings, resources: Resources, scratch: Path) -> Self:
         connection = engine.connect(scratch, resources)
         engine.create(connection, None)
         return cls(connection, settings, scratch)
@@ -67,7 +66,9 @@ class Database(Session):
         """Arrow tables of the holdout's texts, or None if there are none."""
         if not self.value("SELECT holdout_documents FROM _luna.settings"):
             return None
-        return self.texts(f"text, {read_habits(self.connection).file_column} AS {FILE}", "holdout")
+        return self.texts(
+            f"{self.settings.counted_columns}, {read_habits(self.connection).file_column} AS {FILE}", "holdout"
+        )
 
     def close(self) -> None:
         self.connection.close()

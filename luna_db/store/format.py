@@ -73,6 +73,8 @@ def write_settings(
             "counts_only": bool(settings.counts_only),
             "indexed": settings.index,
             "rule": settings.rule.to_json(),
+            "token_column": settings.tokens,
+            "attributes": list(settings.attributes),
         },
     )
 
@@ -93,6 +95,7 @@ def read_settings(connection: DuckDBPyConnection, path: Path, catalog: str | Non
             old = row["format_version"] == 1
             chosen = {name: row[name] for name in ("unit", "lowercase", "holdout", "min_count", "counts_only")}
             rule = Rule.of(row["unit"], format_1=True) if old else Rule.from_json(row["rule"])
+            chosen |= {"tokens": row.get("token_column"), "attributes": tuple(row.get("attributes", ()))}
             return Settings(order=row["ngram_order"], index=not old and row["indexed"], rule=rule, **chosen)
     except (ValueError, KeyError, TypeError, LunaError) as error:
         raise LunaError(f"{path} is damaged: its settings are unreadable. Restore it from a copy.") from error

@@ -55,8 +55,22 @@ def _blanks(settings: Settings) -> dict[str, object]:
         "first_ids": id_columns(settings.answered_order),
         "after_first": numbered("w#", range(2, settings.answered_order + 2)),
         "context_ids": numbered("coalesce(max(id) FILTER (place = #), -2) AS c#", settings.orders),
+        "spelled": spelled_text(settings),
+        "attributes": f", {list(settings.attributes)} AS attributes" * bool(settings.attributes),
+        "ngram_part": literal(
+            "[^ ]+" if settings.rule.wordlike else r"(?s)\\x[0-9A-F]{2}|." if settings.rule.in_bytes else "(?s)."
+        ),
         "context_columns": numbered("c#", settings.orders),
     }
+
+
+def spelled_text(settings: Settings) -> str:
+    """SQL for the text that a document's tokens can be found in. If given ones do not spell it, they stand for it."""
+    if settings.tokens is None:
+        return "text"
+    joined = f"array_to_string({identifier(settings.tokens)}, ' ')"
+    bare = (f"regexp_replace({text}, '[{SPACE}]+', '', 'g')" for text in ("text", joined))
+    return f"CASE WHEN {' = '.join(bare)} THEN text ELSE {joined} END"
 
 
 def _rule_blanks(rule: Rule, lowercase: bool) -> dict[str, object]:

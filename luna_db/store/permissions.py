@@ -59,7 +59,8 @@ def _parsed(text: str) -> list[duckdb.Statement]:
 def fingerprint(session: Session, catalog: str, *, derived: bool) -> list[object]:
     """What a write must leave as it is. The rows of the `derived` tables are many, so they are read only if asked."""
     definitions = session.rows(_DEFINITIONS, [catalog])
-    columns = {f"main.{table}": "doc_id, text" for table in session.settings.text_tables}
+    counted = ", ".join(["doc_id", session.settings.counted_columns, *map(identifier, session.settings.attributes)])
+    columns = {f"main.{table}": counted for table in session.settings.text_tables}
     columns |= {f"_luna.{identifier(name)}": "*COLUMNS(*)" for name, table, _ in definitions if table and derived}
     sums = (f"SELECT count(*), sum(hash({what})) FROM {identifier(catalog)}.{table}" for table, what in columns.items())
     try:

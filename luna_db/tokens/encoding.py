@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from luna_db.rule import BYTES
+from luna_db.rule import BYTES, SPACE
 from luna_db.store.session import Session
 
 PART_BYTES = 8_000_000
@@ -84,6 +84,17 @@ def _encode(session: Session, texts: pa.Array) -> Encoded:
     if one_each:
         return Encoded(tokens.dictionary, tokens.indices.to_numpy().take(pieces.codes), pieces.offsets)
     return pieces.through(Encoded(tokens.dictionary, tokens.indices.to_numpy(), split.offsets.to_numpy()))
+
+
+def given(session: Session, lists: pa.Array) -> Encoded:
+    """Tokens that are cut already. One that is only whitespace is none."""
+    pieces = lists.flatten().fill_null("").dictionary_encode()
+    plain = f"if(regexp_full_match(item, '[{SPACE}]*'), [], [_luna_plain(_luna_normalize(item), false)])"
+    split = _apply(session, plain, pieces.dictionary)
+    tokens = split.flatten().dictionary_encode()
+    return Encoded(pieces.dictionary, pieces.indices.to_numpy(), _offsets(pc.list_value_length(lists))).through(
+        Encoded(tokens.dictionary, tokens.indices.to_numpy(), split.offsets.to_numpy())
+    )
 
 
 def _apply(session: Session, expression: str, items: pa.Array) -> pa.Array:

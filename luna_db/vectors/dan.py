@@ -153,7 +153,9 @@ class _Training:
 def _test(stream: Stream, classifier: Classifier, labelled: Labelled) -> Tested | None:
     table = "holdout" if labelled.tested is None else "documents"
     tables = stream.session.texts(
-        f"text, doc_id, {labelled.spelled} AS truth", table, f"{labelled.spelled} IS NOT NULL"
+        f"{stream.session.settings.counted_columns}, doc_id, {labelled.spelled} AS truth",
+        table,
+        f"{labelled.spelled} IS NOT NULL",
     )
     if labelled.tested is not None:
         doc_ids = stream.documents.doc_ids[labelled.tested]

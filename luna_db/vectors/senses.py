@@ -54,9 +54,9 @@ class Query:
         """The columns of the `top` lines, of those in the `chosen` documents."""
         [direction] = unit_length(encoder.of_matches(*([text] for text in self.line)))
         search = finder.phrases([self.word], substring=False, ignore_case=False)
-        hits, length = concordance.first_hits(search, chosen, 0), search.lengths[0]
-        cosines, done = np.zeros(len(hits.offsets)), 0
-        for _, *texts in concordance.lines(finder, hits, length, CONTEXT, by_letters=False):
+        hits, _ = search.first(chosen, 0)
+        cosines, done = np.zeros(len(hits)), 0
+        for _, *texts in concordance.lines(finder, hits, CONTEXT, by_letters=False):
             for start in range(0, len(texts[0]), _LINES):
                 vectors = encoder.of_matches(*(column[start : start + _LINES] for column in texts))
                 cosines[done : done + len(vectors)] = unit_length(vectors) @ direction
@@ -64,7 +64,7 @@ class Query:
                 if progress:
                     progress(f"Read {done:,} of {len(cosines):,} lines", done, len(cosines))
         best, similarities = ranked(cosines, np.ones(len(cosines), bool), top)
-        parts = concordance.lines(finder, hits.take(np.sort(best)), length, width, by_letters=False)
+        parts = concordance.lines(finder, hits.take(np.sort(best)), width, by_letters=False)
         lines = [line for part in parts for line in zip(*part, strict=True)]
         rows = [
             (*lines[at], cosine) for at, cosine in zip(best.argsort().argsort(), similarities.tolist(), strict=True)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from luna_db.recipe import Recipe
 from luna_db.store.session import Session
 
 # gensim is handed at most so many tokens at a time. In between, the clock is read and the rate is lowered.
-_TOKENS = 1_000_000
+_TOKENS, _STRETCH = 2_000_000, 100_000
 # A smaller corpus takes one core, on which a seed gives the same model each time.
 _SHARED_FROM = 200_000
 
@@ -42,18 +43,18 @@ def train(session: Session, recipe: Recipe, folder: Path, report: Report) -> Out
     outcome, epochs, done, pace = Outcome(learning.numbered(kept, len(counts), 0)), 0.0, 0.0, 0.0
     try:
         for starts, lengths in _shuffled(stream, recipe):
-            words, before = names.take(ids[ranges(starts, lengths)]).tolist(), done
-            last_epochs = epochs + len(words) / session.totals.tokens
-            after = recipe.share_done(time.perf_counter() - started + pace * len(words), last_epochs)
+            before, tokens = done, int(lengths.sum())
+            last_epochs = epochs + tokens / session.totals.tokens
+            after = recipe.share_done(time.perf_counter() - started + pace * tokens, last_epochs)
             begun = time.perf_counter()
             model.train(
-                [words[low:high] for low, high in pairwise(running_totals(lengths).tolist())],
-                total_words=len(words),
+                _Sentences(names, ids, starts, lengths),
+                total_words=tokens,
                 epochs=1,
                 start_alpha=recipe.learning_rate * max(1 - before, 0.004),
                 end_alpha=recipe.learning_rate * max(1 - after, 0.004),
             )
-            epochs, done, pace = last_epochs, after, (time.perf_counter() - begun) / len(words)
+            epochs, done, pace = last_epochs, after, (time.perf_counter() - begun) / tokens
             report(done, epochs, [])
             if done > 1 - 1e-9:
                 break
@@ -67,11 +68,28 @@ def train(session: Session, recipe: Recipe, folder: Path, report: Report) -> Out
     return outcome
 
 
+@dataclass
+class _Sentences:
+    """gensim's own thread spells them out, while the others train."""
+
+    names: Ints
+    ids: Ints
+    starts: Ints
+    lengths: Ints
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for part in batches(self.lengths, MAX_WORDS_IN_BATCH):
+            words = self.names.take(self.ids[ranges(self.starts[part], self.lengths[part])]).tolist()
+            yield from (words[low:high] for low, high in pairwise(running_totals(self.lengths[part]).tolist()))
+
+
 def _shuffled(stream: Stream, recipe: Recipe) -> Iterator[tuple[Ints, Ints]]:
     """The starts and lengths of some documents at a time, without end. gensim would drop the rest of a long one."""
     _, starts, lengths = pieces(stream.documents.starts + 1, stream.documents.tokens, MAX_WORDS_IN_BATCH)
     random, size = np.random.default_rng(recipe.seed), min(_TOKENS, int(lengths.sum() * recipe.epochs / 20) + 1)
+    # Neighbouring documents share words, whose vectors are then in the cache, so they are shuffled in stretches.
+    stretches = batches(lengths, min(_STRETCH, size // 10 + 1))
     while True:
-        order = random.permutation(len(starts))
+        order = np.r_[tuple(stretches[number] for number in random.permutation(len(stretches)))]
         for part in batches(lengths[order], size):
             yield starts[order[part]], lengths[order[part]]

@@ -13,4 +13,6 @@ SELECT $format_version::INTEGER AS format_version,
        $min_count::BIGINT AS min_count,
        $counts_only::BOOLEAN AS counts_only,
        $indexed::BOOLEAN AS indexed,
-       $rule::VARCHAR AS rule;
+       $rule::VARCHAR AS rule,
+       $token_column::VARCHAR AS token_column,
+       $attributes::VARCHAR[] AS attributes;

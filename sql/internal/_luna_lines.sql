@@ -2,7 +2,8 @@
 -- was written (spelled), and the text before and after it. The places are widths, or else count the plain text's characters.
 CREATE MACRO _luna_lines(stretches_table, by_letters, context_width) AS TABLE
 WITH holders AS (
-    SELECT doc_id, text FROM documents WHERE doc_id IN (SELECT doc_id FROM query_table(stretches_table))
+    SELECT doc_id, CASE WHEN by_letters THEN text ELSE ${spelled} END AS text
+    FROM documents WHERE doc_id IN (SELECT doc_id FROM query_table(stretches_table))
 ),
 letters AS (
     SELECT doc_id, place, CASE WHEN by_letters THEN length(plain) ELSE _luna_width(plain) END AS own

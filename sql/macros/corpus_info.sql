@@ -1,5 +1,5 @@
 -- corpus_info: One row that describes the file: documents, tokens, types, unit, ngram_order, lowercase,
--- ngrams (the distinct n-grams of each order), holdout_documents, min_count, counts_only and format_version.
+-- ngrams (the distinct n-grams of each order), holdout_documents, min_count, counts_only, format_version and any attributes.
 CREATE MACRO corpus_info() AS TABLE
 SELECT settings.documents,
        unigrams.total AS tokens,
@@ -11,6 +11,6 @@ SELECT settings.documents,
        holdout_documents,
        min_count,
        counts_only,
-       format_version
+       format_version${attributes}
 FROM _luna.settings, _luna.orders AS unigrams
 WHERE unigrams.ngram_order = 1;

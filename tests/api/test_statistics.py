@@ -50,7 +50,8 @@ def test_marginals_are_taken_before_any_filter(min_count):
 
 
 def test_the_only_pair_tells_nothing():
-    assert Corpus.from_texts(["ha ha ha"]).collocations().fetchall() == [("ha", "ha", 2, 0, 1, 0, 0, 14)]
+    rows = Corpus.from_texts(["ha ha ha"]).collocations().fetchall()
+    assert rows == [("ha", "ha", 2, 0, 1, 0, 0, approx(14 + math.log2(4 / 6)))]
 
 
 def test_huge_counts_do_not_overflow():
@@ -72,7 +73,7 @@ def test_pair_measures_are_nltks(tales, window):
     nltk = pytest.importorskip("nltk.metrics").BigramAssocMeasures
     corpus, _, documents = tales
     pairs = oracle.pairs(documents, window)
-    firsts, seconds = marginals(pairs)
+    (firsts, seconds), own = marginals(pairs), Counter(token for tokens in documents for token in tokens)
     rows = corpus.collocations(window=window, min_count=1, top=0).fetchall()
     assert {row[:2]: row[2] for row in rows} == pairs
     for first, second, count, pmi, _, likelihood, t_score, log_dice in rows:
@@ -81,7 +82,7 @@ def test_pair_measures_are_nltks(tales, window):
             nltk.pmi(*table),
             nltk.likelihood_ratio(*table),
             nltk.student_t(*table),
-            14 + math.log2(nltk.dice(*table)),
+            14 + math.log2(nltk.dice(count, (own[first], own[second]), None)),
         )
         assert np.allclose((pmi, likelihood, t_score, log_dice), theirs, atol=1e-8)
 
@@ -131,7 +132,7 @@ def test_keyness_gives_the_worked_example_against_the_rest_or_another_file():
     ):
         assert answer.fetchall() == [
             ("w", 30, 10, approx(29.462729), approx(2.584963)),
-            ("z", 0, 1, approx(-log_likelihood(0, 1000, 1, 3000)), 0),
+            ("z", 0, 1, approx(-log_likelihood(0, 1000, 1, 3000)), -1),
             ("x", 970, 1989, approx(-log_likelihood(970, 1000, 2959, 3000)), approx(math.log2(970 * 2 / 1989))),
         ]
 

@@ -122,8 +122,11 @@ def test_an_installed_font_is_found():
 @pytest.mark.parametrize("kind", picturing.KINDS)
 def test_every_kind_is_saved_and_shown_by_a_notebook_even_for_a_tiny_corpus(kind, request):
     Path("other.txt").write_text("a b")
-    options = {"trend": {"texts": "a", "by": "source"}, "evaluate": {"against": "other.txt"}}.get(kind, {})
-    corpus = Corpus.from_texts(["a"] * (10 if kind == "learning" else 1))
+    options = {"trend": {"texts": "a", "by": "source"}, "evaluate": {"against": "other.txt"}}
+    options = (options | {"dispersion": {"texts": "a"}}).get(kind, {})
+    corpus = Corpus.from_texts({"learning": ["a"] * 10, "vectors": ["a b"] * 5}.get(kind, ["a"]))
+    if kind == "vectors":
+        corpus.train("svd")
     if kind == "learning" and request.getfixturevalue("torch"):
         corpus.train("nnlm", epochs=1)
     figure = corpus.plot(kind, "out.PNG", **options)

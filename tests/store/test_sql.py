@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 import oracle
+import pyarrow as pa
 import pytest
 
 from luna_db import Corpus, LunaError, bundle
@@ -60,8 +61,8 @@ def expected_rows(name, texts, documents):
         case "zipf":
             return [(rank, token, count, rank * count) for rank, (token, count) in enumerate(unigrams, 1)]
         case "document_variety":
-            sizes = [(len(tokens), len(set(tokens))) for tokens in documents]
-            return [(doc_id, tokens, types, types / tokens) for doc_id, (tokens, types) in enumerate(sizes, 1)]
+            types = [[len(set(tokens[at - 50 : at])) for at in range(50, len(tokens) + 1, 50)] for tokens in documents]
+            return [(n + 1, len(documents[n]), sum(each) / len(each) / 50) for n, each in enumerate(types) if each]
         case "duplicates":
             return [(3, 2, texts[2])]
         case "greedy_path":
@@ -107,8 +108,6 @@ def test_every_public_name_has_a_comment_and_needs_no_quotes(example_corpus):
 
 @pytest.mark.parametrize("unit", oracle.UNITS)
 def test_duckdb_1_4_opens_the_file_and_runs_its_macros(unit, story_texts):
-    if not (python := os.environ.get("LUNA_OLD_DUCKDB_PYTHON")):
-        pytest.skip("LUNA_OLD_DUCKDB_PYTHON does not name a Python that has DuckDB 1.4")
     queries = [
         "FROM corpus_info()",
         "FROM sparsity()",
@@ -137,6 +136,14 @@ def test_duckdb_1_4_opens_the_file_and_runs_its_macros(unit, story_texts):
         "SELECT token, count FROM tfidf(top := 2)",
         "SELECT doc_id, round(score, 9), text FROM search('Lily saw a moon', weighting := 'count')",
         "SELECT token, round(similarity, 9) FROM similar_words('a') ORDER BY token",
+        "FROM top_ngrams(2, top := 5, ignore_case := true, no_punctuation := true)",
+        "FROM find('a|A *', top := 5)",
+        "SELECT first, second, count FROM collocations('A', 2, sort := 'count', ignore_case := true)",
+        "SELECT first, second, count FROM collocations('A', sort := 'count', ignore_case := true)",
+        "SELECT token, count FROM keywords('doc_id < 3', ngram_length := 2, no_punctuation := true) ORDER BY 1",
+        "SELECT token, count FROM tfidf(top := 2, ignore_case := true)",
+        "SELECT doc_id, round(score, 9) FROM search('LILY saw', weighting := 'count', ignore_case := true)",
+        "SELECT token, round(similarity, 9) FROM similar_words('A', ignore_case := true) ORDER BY token",
         "FROM repeated_passages(10, top := 5)",
         "FROM document_terms ORDER BY ALL LIMIT 50",
         "FROM documents",
@@ -148,6 +155,24 @@ def test_duckdb_1_4_opens_the_file_and_runs_its_macros(unit, story_texts):
         corpus.sql("CREATE TABLE mine AS SELECT 1 AS one", write=True)
         corpus.add(texts=story_texts[20:25])
         corpus.sql("INSERT INTO mine VALUES (2)", write=True)
+    old_client_agrees(queries)
+
+
+def test_duckdb_1_4_reads_attributes():
+    table = pa.table({"text": ["Ran du", "runs."], "words": [["Ran", "de", "le"], ["runs", "."]]})
+    table = table.append_column("lemma", [[["run", "de", "le"], ["run", "."]]])
+    Corpus.build("c.duckdb", table, tokens="words", attribute="lemma").close()
+    by_lemma = [
+        "FROM top_ngrams(2, attribute := 'lemma')",
+        "SELECT token, count FROM keywords('doc_id = 1', attribute := 'lemma')",
+    ]
+    old_client_agrees(["FROM tokens ORDER BY ALL", "FROM corpus_info()", "FROM find('de|runs')", *by_lemma])
+
+
+def old_client_agrees(queries):
+    if not (python := os.environ.get("LUNA_OLD_DUCKDB_PYTHON")):
+        pytest.skip("LUNA_OLD_DUCKDB_PYTHON does not name a Python that has DuckDB 1.4")
+    with Corpus.open("c.duckdb") as corpus:
         expected = [json.loads(json.dumps(corpus.sql(query).fetchall())) for query in queries]
     script = """
 import duckdb, json, sys
