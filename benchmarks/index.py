@@ -10,7 +10,7 @@ from timing import race
 from luna_db import Corpus
 
 
-def _cycling(ask, items):
+def cycling(ask, items):
     """Ten questions a lap, so that no lap finds the last one's rows in a cache."""
     left = iter(items)
     return lambda: each(lambda _: ask(next(left)).fetchall(), range(10))
@@ -18,9 +18,9 @@ def _cycling(ask, items):
 
 def questions(corpus: Corpus, long: list[str], short: list[str]) -> dict:
     return {
-        "count of 12 tokens": _cycling(corpus.count, long),
-        "next of 12 tokens": _cycling(corpus.next, long),
-        "find": _cycling(corpus.find, short),
+        "count of 12 tokens": cycling(corpus.count, long),
+        "next of 12 tokens": cycling(corpus.next, long),
+        "find": cycling(corpus.find, short),
     }
 
 
@@ -35,8 +35,8 @@ def index(bench: Bench) -> None:
         # Each has a corpus of its own, and asks too little for it to load the arrays, which would be quicker.
         with Corpus.open(bench.database()) as corpus:
             each(lambda _: corpus.next("of the").fetchall(), range(300))
-            asked = questions(corpus, long, rare) | {"count --by": _cycling(partial(corpus.count, by="source"), rare)}
-            rivals = {"a row": _cycling(corpus.next, ["of the"] * 100), name: asked[name]}
+            asked = questions(corpus, long, rare) | {"count --by": cycling(partial(corpus.count, by="source"), rare)}
+            rivals = {"a row": cycling(corpus.next, ["of the"] * 100), name: asked[name]}
             row, ours = (timing.median for timing in race(rivals, 1).values())
         bench.at_most(f"{name}, times a row", ours / row, {"find": 10, "count --by": 20}.get(name, 5))
 

@@ -19,6 +19,7 @@ import index
 import lookups
 import model
 import neural
+import queries
 import scale
 import survey
 import vectors
@@ -35,6 +36,7 @@ PARTS = {
     "smoothed": model.smoothed,
     "lookups": lookups.lookups,
     "index": index.index,
+    "queries": queries.queries,
     "tfidf": lookups.tfidf,
     "commands": lookups.commands,
     "audit": audit.audit,
@@ -51,6 +53,7 @@ PARTS = {
     "shapes": survey.shapes,
     "scale": scale.gigabyte,
     "audit-scale": audit.gigabyte,
+    "queries-scale": queries.gigabyte,
     "vectors-scale": vectors.gigabyte,
     "spark": scale.spark,
 }

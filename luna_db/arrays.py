@@ -27,7 +27,9 @@ def offsets_of(items: Sequence[Sized]) -> Ints:
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """Several ranges, end to end."""
     before = running_totals(sizes.astype(np.int64))
-    return np.asarray(np.arange(before[-1]) + (starts - before[:-1]).repeat(sizes))
+    found: Ints = (starts - before[:-1]).repeat(sizes)
+    found += np.arange(before[-1])
+    return found
 
 
 def batches(sizes: Ints, most: int, together: Ints | None = None) -> list[slice]:

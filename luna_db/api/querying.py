@@ -155,10 +155,13 @@ def commonest(
 
 def rates(opened: OpenFile, asked: list[str], search: Search, by: str | None, where: str | None) -> DuckDBPyRelation:
     """`count`'s columns."""
+    if by is None:
+        chosen = (stream := opened.counts.finder.stream).chosen(opened.condition(where))
+        counted = opened.database.table({"phrase": "VARCHAR", "count": "BIGINT"}, asked, search.totals(chosen).tolist())
+        counted = counted.filter(str(chosen is None or chosen.any()))
+        return counted.project(f"*, count * 1e6 / nullif({stream.tokens(chosen)}, 0) AS per_million")
     name, parts = divided(opened, by, where)
     counted = parts.rates(asked, search)
-    if by is None:
-        return counted.drop("part")
     name = f"by_{name}" if name.lower() in ("phrase", "count", "per_million") else name
     return counted.project(f"phrase, part AS {identifier(name)}, count, per_million")
 
@@ -232,9 +235,9 @@ def dispersion(
     return opened.advised(answer, hints.dispersion, len(parts.values), where, by_document=by is None)
 
 
-def divided(opened: OpenFile, by: str | None, where: str | None) -> tuple[str, Parts]:
-    """What to call `--by`, and the parts that it makes of the chosen documents. With none, there is one."""
+def divided(opened: OpenFile, by: str, where: str | None) -> tuple[str, Parts]:
+    """What to call `--by`, and the parts that it makes of the chosen documents."""
     from luna_db.index.parts import Parts
 
-    name, expression = ("part", "NULL::VARCHAR") if by is None else opened.expression(by, "--by")
+    name, expression = opened.expression(by, "--by")
     return name, Parts.by(opened.counts.finder.stream, expression, opened.condition(where))

@@ -51,6 +51,13 @@ class Search:
     # Whether lengths and offsets count letters, and not tokens.
     by_letters: bool = False
 
+    def totals(self, chosen: Ints | None) -> Ints:
+        """Each phrase's matches in the `chosen` documents."""
+        totals = np.zeros(self.which.max(initial=-1) + 1, np.int64)
+        for hits in self.hits:
+            totals += np.bincount(hits.among(chosen).phrases, minlength=len(totals))
+        return totals[self.which]
+
     def first(self, chosen: Ints | None, top: int) -> tuple[Hits, int]:
         """The first `top` in reading order, or all for 0, of those in the `chosen` documents; and their total."""
         keys, lengths, total = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)], 0
@@ -61,7 +68,7 @@ class Search:
             if 0 < top < total:
                 best = (every := np.concatenate(keys)).argpartition(top - 1)[:top]
                 keys, lengths = [every[best]], [np.concatenate(lengths)[best]]
-        order = (every := np.concatenate(keys)).argsort()
+        order = (every := np.concatenate(keys)).argsort(kind="stable")
         return Hits(np.zeros(len(order), np.int8), *halves(every[order]), np.concatenate(lengths)[order]), total
 
 
@@ -80,7 +87,9 @@ class Finder:
         runs, which = (self._caseless(phrases) if ignore_case else self.vocabulary.runs(phrases)).distinct()
         index = Scan(self.stream, self._classes) if ignore_case else self.index
         lengths = runs.lengths
-        return Search((self.hits(found, slots, lengths[found]) for found, slots in index.places(runs)), which)
+        # Slots that are in order find their documents several times as fast.
+        places = ((found, np.sort(slots) if len(runs) == 1 else slots) for found, slots in index.places(runs))
+        return Search((self.hits(found, slots, lengths[found]) for found, slots in places), which)
 
     def queries(self, queries: list[str], *, cql: bool, ignore_case: bool) -> Search:
         phrases = [None if cql else patterns.literal(query) for query in queries]

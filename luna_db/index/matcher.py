@@ -29,8 +29,6 @@ class Matcher:
         starts, sizes = self._surroundings()
         most = max(min(_TOKENS, self._stream.session.room // _TOKEN_BYTES), 1)
         names = {value.attribute for value in self._fitting} or {WORD}
-        for name in names:
-            self._layers[name].ids.load_if_cheaper(len(starts))
         for part in batches(sizes, most):
             # One more slot ends each stretch, and passes no test.
             lows, edges = starts[part], running_totals(sizes[part] + 1)

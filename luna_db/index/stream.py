@@ -15,6 +15,9 @@ from luna_db.store.session import Session
 FEW_RANGES = 200
 # Reading one range costs as much as loading so many rows. One of more than _LONG is worth a query of its own.
 _RANGE_ROWS, _LONG = 40_000, 20_000
+# Every row that is read is tested against each range of its query, so more than this are slower together.
+_TOGETHER = 32
+_LOADED = 8 * 122_880
 
 
 def in_ranges(column: str, starts: Ints, stops: Ints) -> str:
@@ -34,20 +37,24 @@ class Column:
     def load_if_cheaper(self, reads: int) -> bool:
         """So many ranges are about to be read. Returns whether it is in memory now."""
         if self._held is None and self._loading.should_load(self.size, reads) and 10 * self.size < self._session.room:
-            self._held = self.between(0, self.size + 1)
+            held = np.zeros(self.size + 1, self._query(0, 1).dtype)
+            for start in range(0, self.size, _LOADED):  # whole, it would be copied several times on its way
+                values = self._query(start, start + _LOADED)
+                held[start : start + len(values)] = values
+            self._held = held
         return self._held is not None
 
+    def _query(self, start: int, stop: int) -> Ints:
+        query = f"SELECT {self._name} FROM {self._table} WHERE rowid >= {start} AND rowid < {stop}"
+        return np.asarray(self._session.arrays(query)[self._name])
+
     def between(self, start: int, stop: int) -> Ints:
-        if self._held is not None:
-            found = self._held[start:stop]
-        else:
-            query = f"SELECT {self._name} FROM {self._table} WHERE rowid >= {start} AND rowid < {stop}"
-            found = self._session.arrays(query)[self._name]
+        found = self._query(start, stop) if self._held is None else self._held[start:stop]
         return found if len(found) == stop - start else np.pad(found, (0, stop - start - len(found)))
 
     def chunks(self, overlap: int = 0, most: int = 2**22, within: slice = np.s_[:]) -> Iterator[tuple[int, Ints]]:
         """The column, in stretches that grow, each with `overlap` more values. A search may stop early."""
-        (start, stop, _), size = within.indices(self.size), 2**17
+        (start, stop, _), size = within.indices(self.size), 2**17 if within.stop is None else _LOADED
         while start < stop:
             size = min(size, max(self._session.room // 100, 1), most)
             yield start, self.between(start, min(start + size, stop) + overlap)
@@ -57,20 +64,21 @@ class Column:
         """Some ranges of values, end to end."""
         if len(starts) and np.all(sizes > _LONG):
             return np.concatenate([self.between(start, start + size) for start, size in np.c_[starts, sizes].tolist()])
+        # A pass over all that they span costs as much as so many ranges, and two passes as much as a load.
+        span = slice(int(starts.min(initial=self.size)), int((starts + sizes).max(initial=0)))
+        scan = max(span.stop - span.start, 0) // (2 * _RANGE_ROWS) + 1
         wanted = ranges(starts, sizes)
-        if self.load_if_cheaper(len(starts)) and self._held is not None:
+        if self.load_if_cheaper(min(len(starts), scan)) and self._held is not None:
             return self._held.take(wanted, mode="clip")
-        if len(starts) <= max(FEW_RANGES, self.size // _RANGE_ROWS):
-            few = (np.s_[at : at + FEW_RANGES] for at in range(0, len(starts) or 1, FEW_RANGES))
+        if len(starts) <= max(_TOGETHER, scan):
+            few = (np.s_[at : at + _TOGETHER] for at in range(0, len(starts) or 1, _TOGETHER))
             return np.concatenate([self._read(starts[part], sizes[part]) for part in few])
         found = np.zeros(len(wanted), np.int64)
-        order = wanted.argsort(kind="stable")
-        wanted = wanted[order]
-        for start, values in self.chunks(
-            within=slice(int(wanted.min(initial=self.size)), int(wanted.max(initial=0)) + 1)
-        ):
+        order = wanted.argsort() if (starts[1:] < (starts + sizes)[:-1]).any() else None
+        wanted = wanted if order is None else wanted[order]
+        for start, values in self.chunks(most=_LOADED, within=span):
             here = slice(*wanted.searchsorted([start, start + len(values)]))
-            found[order[here]] = values[wanted[here] - start]
+            found[here if order is None else order[here]] = values.take(wanted[here] - start)
         return found
 
     def _read(self, starts: Ints, sizes: Ints) -> Ints:

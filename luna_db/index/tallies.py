@@ -1,9 +1,9 @@
 """Tally what some matches consist of, and what stands around them."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from luna_db.arrays import Ints, batches, merged, ranges, running_totals
 from luna_db.index.finder import Hits, Search
@@ -12,11 +12,13 @@ from luna_db.index.stream import Stream
 
 
 def _most_tokens(stream: Stream) -> int:
-    return max(min(stream.session.room // 200, 2**22), 1)
+    return max(min(stream.session.room // 200, 2**19), 1)
 
 
-def spellings(stream: Stream, search: Search, chosen: Ints | None, layer: Layer, unwanted: Ints) -> Iterator[pa.Table]:
-    """Tables of `ngram, count`, in which an n-gram may recur. `unwanted` marks the ids that leave a match out."""
+def spellings(stream: Stream, search: Search, chosen: Ints | None, layer: Layer, unwanted: Ints) -> Iterator[Any]:
+    """Arrow tables of `ngram, count`, in which an n-gram may recur. `unwanted` marks the ids that leave a match out."""
+    import pyarrow as pa
+
     for hits in (found.among(chosen) for found in search.hits):
         for part in batches(hits.lengths, _most_tokens(stream)):
             lengths = hits.lengths[part].astype(np.int64)
@@ -41,7 +43,6 @@ def around(stream: Stream, hits: Hits, left: int, right: int, layer: Layer) -> I
         lows.searchsorted(starts, "right") - 1,
         running_totals(highs - lows),
     )
-    layer.ids.load_if_cheaper(len(lows))
     for part in batches(highs - lows, _most_tokens(stream)):
         ids, here = (
             layer.ids.stretches(lows[part], highs[part] - lows[part]),

@@ -4,26 +4,25 @@
 CREATE MACRO _luna_pairs(word_text, reach, condition, least_count, any_case) AS TABLE
 WITH chosen AS (FROM _luna.spans SEMI JOIN _luna_chosen(condition) USING (doc_id) WHERE NOT ${bigrams_serve}),
 kinds AS (FROM _luna_kinds(true) WHERE any_case),
-asked AS (
-    SELECT coalesce(max(id), -1) AS id, list(id) AS cases
-    FROM _luna.types, (SELECT tokenize(word_text::VARCHAR) AS typed)
+cases AS (
+    SELECT id FROM _luna.types, (SELECT tokenize(word_text::VARCHAR) AS typed)
     WHERE _luna_caseless(token, any_case) = _luna_caseless(typed[1], any_case) AND len(typed) = 1
 ),
+asked AS (SELECT coalesce(max(id), -1) AS id FROM cases),
+openings AS (SELECT positions.rowid - range FROM _luna.positions SEMI JOIN cases USING (id), range(reach + 1) WHERE any_case),
 slid AS (
     FROM (
-        SELECT id, cases, doc_id, [*COLUMNS('^w')] AS ids,
-               CASE WHEN any_case THEN list_has_any([*COLUMNS('^w')], cases) ELSE id IN (*COLUMNS('^w')) END AS holds_it
+        SELECT id, doc_id, [*COLUMNS('^w')] AS ids, CASE WHEN any_case THEN slot IN (FROM openings) ELSE id IN (*COLUMNS('^w')) END AS holds_it
         FROM _luna_windows(reach + 1), asked
     )
     WHERE (word_text IS NULL OR holds_it) AND (condition IS NULL OR doc_id IN (SELECT doc_id FROM chosen))
 ),
 as_spelled AS NOT MATERIALIZED (
-    SELECT cells.c1 AS w1, cells.id AS w2, count FROM _luna.cells, asked
-    WHERE ${bigrams_serve} AND n = 2 AND w1 <> 0 AND w2 > 0
-      AND (word_text IS NULL OR CASE WHEN any_case THEN w1 IN cases OR w2 IN cases ELSE asked.id IN (w1, w2) END)
+    SELECT c1 AS w1, cells.id AS w2, count FROM _luna.cells, asked
+    WHERE ${bigrams_serve} AND n = 2 AND w1 <> 0 AND w2 > 0 AND (word_text IS NULL OR any_case OR asked.id IN (w1, w2))
     UNION ALL
-    SELECT w1, w2, count(*) FROM (SELECT id, cases, ids[1] AS w1, unnest(ids[2:coalesce(list_position(ids, 0) - 1, -1)]) AS w2 FROM slid)
-    WHERE NOT ${bigrams_serve} AND (word_text IS NULL OR CASE WHEN any_case THEN w1 IN cases OR w2 IN cases ELSE id IN (w1, w2) END)
+    SELECT w1, w2, count(*) FROM (SELECT id, ids[1] AS w1, unnest(ids[2:coalesce(list_position(ids, 0) - 1, -1)]) AS w2 FROM slid)
+    WHERE NOT ${bigrams_serve} AND (word_text IS NULL OR any_case OR id IN (w1, w2))
     GROUP BY ALL
 ),
 counted AS (
@@ -31,7 +30,7 @@ counted AS (
     UNION ALL
     SELECT one.kind, other.kind, sum(count)::BIGINT
     FROM as_spelled JOIN kinds AS one ON one.id = w1 JOIN kinds AS other ON other.id = w2
-    WHERE any_case
+    WHERE any_case AND (word_text IS NULL OR w1 IN (FROM cases) OR w2 IN (FROM cases))
     GROUP BY ALL
 ),
 -- Every occurrence has a partner at each distance, except where the edge of its document is in the way.
