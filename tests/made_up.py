@@ -1,4 +1,4 @@
-"""Made-up corpora. `python tests/made_up.py` writes the tutorial's two into data/made-up."""
+"""Made-up corpora. `python tests/made_up.py` writes the manual's into data/made-up."""
 
 import random
 from pathlib import Path
@@ -45,5 +45,6 @@ def senses(seed, lines):
 
 
 if __name__ == "__main__":
-    for name, lines in {"far": far(0, 1000), "alike": alike()}.items():
-        (Path(__file__).parent.parent / f"data/made-up/{name}.txt").write_text("".join(f"{line}\n" for line in lines))
+    files = {"far.txt": far(0, 1000), "alike.txt": alike(), "senses.csv": ["topic,text", *map(",".join, senses(0, 400))]}
+    for name, lines in files.items():
+        (Path(__file__).parent.parent / "data/made-up" / name).write_text("".join(f"{line}\n" for line in lines))

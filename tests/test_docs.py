@@ -21,7 +21,7 @@ from luna_db.cli.app import COMMANDS
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
-NEURAL = re.compile(r"^\$ luna train ", re.MULTILINE)
+NEURAL = re.compile(r"^\$ luna train \S+ (?!svd|dan)", re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)

@@ -115,13 +115,13 @@ def top(
     """`ngram, count, per_million` for the commonest n-grams of a length, or that fit a pattern."""
     if order is not None:
         require_count("--order", order, 1, LONGEST_WINDOW)
-    name = None if attribute is None else opened.counts.finder.layers.named(attribute).name
+    name = opened.attribute(attribute)
     if cql and pattern is None:
         raise LunaError("--cql says how to read --pattern. Give the query there.")
     if pattern is not None:
         require_text(pattern)
-        # The macro is quicker, and needs no documents; but it knows only tokens of words, so many to a match.
-        if cql or name not in (None, WORD) or (patterns.has_alternatives(pattern) and not opened.settings.counts_only):
+        # The macro is quicker, and needs no documents; but it knows only words, and matches of one length.
+        if cql or name or (patterns.has_alternatives(pattern) and not opened.settings.counts_only):
             if order is not None:
                 raise LunaError("this --pattern sets the length itself. Leave out --order.")
             search = querying.matches(opened, "this --pattern", [pattern], cql=cql, ignore_case=ignore_case)
@@ -139,7 +139,7 @@ def top(
         int(order or 1),
         top=limit(top),
         pattern=pattern,
-        attribute=None if name == WORD else name,
+        attribute=name,
         ignore_case=bool(ignore_case),
         condition=opened.condition(where),
         no_punctuation=bool(no_punctuation),

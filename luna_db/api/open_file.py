@@ -13,6 +13,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from luna_db.api.arguments import PathLike, listed, reader
 from luna_db.errors import LunaError, require_text
+from luna_db.index.query import WORD
 from luna_db.ingest.options import ReadOptions
 from luna_db.lm.ngram.counts import Counts
 from luna_db.settings import Settings
@@ -166,6 +167,13 @@ class OpenFile:
     def expression(self, typed: str, option: str) -> tuple[str, str]:
         """The name and the SQL of a column of the documents, or of an expression on them."""
         return expression(self.database, self.database.text_order, require_text(typed), option)
+
+    def attribute(self, typed: str | None) -> str | None:
+        """What `--attribute` names, or None for the words."""
+        known = [WORD, *self.settings.attributes]
+        if (name := WORD if typed is None else require_text(typed).lower()) not in known:
+            raise LunaError(f"--attribute cannot be {typed!r}. This file has {', '.join(known)}.")
+        return None if name == WORD else name
 
     def other_text(self, inputs: Any, texts: Any, options: ReadOptions) -> Iterable[Any] | None:
         """Tables of the given documents; failing those, of the holdout; failing that, None."""

@@ -15,6 +15,7 @@ from luna_db.arrays import running_totals
 from luna_db.errors import LunaError, require_choice, require_count, require_text
 from luna_db.index import concordance, sorting
 from luna_db.index.finder import Hits, Search
+from luna_db.index.query import WORD
 from luna_db.store.statements import identifier, statement
 
 if TYPE_CHECKING:
@@ -143,7 +144,7 @@ def commonest(
     if search.by_letters:
         raise LunaError("a byte has no letter case, so --ignore-case cannot match it here. Build with --lowercase.")
     database, finder = opened.database, opened.counts.finder
-    layer, chosen = finder.layers.named(attribute), finder.stream.chosen(opened.condition(where))
+    layer, chosen = finder.layers[opened.attribute(attribute) or WORD], finder.stream.chosen(opened.condition(where))
     query = f"SELECT coalesce(_luna_is_unwanted(token, ?, ?::VARCHAR), false) AS out FROM {layer.types} ORDER BY id"
     unwanted = np.insert(database.arrays(query, [no_punctuation, opened.stop_words(stop_words)])["out"], 0, False)
     database.run(f"CREATE TEMP TABLE {(table := f'{database.scratch_prefix()}spelled')} (ngram VARCHAR, times BIGINT)")
@@ -197,7 +198,7 @@ def near(
     if search.by_letters:
         raise LunaError("a byte has no letter case, so near cannot ignore it. Build with --lowercase.")
     finder, condition = opened.counts.finder, opened.condition(where)
-    layer, chosen = finder.layers.named(attribute), finder.stream.chosen(condition)
+    layer, chosen = finder.layers[opened.attribute(attribute) or WORD], finder.stream.chosen(condition)
     hits, total = search.first(chosen, 0)
     counts = around(finder.stream, hits, int(left), int(right), layer)
     ids = np.flatnonzero(counts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from duckdb import DuckDBPyRelation
@@ -71,9 +71,8 @@ def keywords(
     if where is None and reference is None:
         raise LunaError("keywords compares two things. Choose a part with --where, or give --reference DB.")
     require_count("--order", order, 1, LONGEST_WINDOW)
-    name = None if attribute is None else opened.counts.finder.layers.named(attribute).name
-    name = None if name == WORD else name
-    table = None if reference is None else _ngrams_of(opened, reference, int(order), name)
+    name = opened.attribute(attribute)
+    table = None if reference is None else _ngrams_of(opened, reference, int(order), name, bool(ignore_case))
     _require_every(opened.database, order)
     found = opened.macro(
         "keywords",
@@ -127,16 +126,23 @@ def _require_every(database: Database, order: int) -> None:
         database.settings.require_unpruned("--order")
 
 
-def _ngrams_of(opened: OpenFile, reference: HasFile | PathLike, order: int, attribute: str | None) -> str:
+def _ngrams_of(opened: OpenFile, reference: HasFile | PathLike, order: int, attribute: str | None, any_case: bool) -> str:
     """Copy another corpus's counts into a scratch table, and give its name."""
-    if isinstance(reference, HasFile):
-        return _copy_ngrams(opened, reference._opened.database, order, attribute)
-    with closing(Database.open(user_path(reference), opened.resources)) as other:
-        return _copy_ngrams(opened, other, order, attribute)
+    with ExitStack() as stack:
+        if isinstance(reference, HasFile):
+            other = reference._opened.database
+        else:
+            other = stack.enter_context(closing(Database.open(user_path(reference), opened.resources)))
+        _require_alike(opened.database, other, attribute)
+        _require_every(other, order)
+        query = "SELECT ngram AS token, count FROM top_ngrams(?, attribute := ?, ignore_case := ?)"
+        counts = other.arrow(query, [order, attribute, any_case])
+    table = f"{opened.database.scratch_prefix()}reference"
+    opened.database.run(f"CREATE TEMP TABLE {table} AS FROM _luna_arriving", _luna_arriving=counts)
+    return table
 
 
-def _copy_ngrams(opened: OpenFile, other: Database, order: int, attribute: str | None) -> str:
-    database = opened.database
+def _require_alike(database: Database, other: Database, attribute: str | None) -> None:
     ours, theirs = (
         f"--unit {settings.unit}{' --lowercase' * settings.lowercase}"
         for settings in (database.settings, other.settings)
@@ -151,10 +157,5 @@ def _copy_ngrams(opened: OpenFile, other: Database, order: int, attribute: str |
             "the reference and this corpus cut text by different rules, so their tokens do not compare. "
             "Build them alike, or run on the older one: luna upgrade DB --retokenize"
         )
-    table = f"{database.scratch_prefix()}reference"
     if attribute not in (None, *other.settings.attributes):
         raise LunaError(f"the reference has no attribute {attribute}. Build them alike.")
-    _require_every(other, order)
-    counts = other.arrow("SELECT ngram AS token, count FROM top_ngrams(?, attribute := ?)", [order, attribute])
-    database.run(f"CREATE TEMP TABLE {table} AS FROM _luna_arriving", _luna_arriving=counts)
-    return table

@@ -136,7 +136,7 @@ def _trainer(kind: str, device: str | None) -> tuple[Callable[[Session, Recipe, 
     if device not in (None, "cpu"):
         raise not_for(kind, "device", NETWORKS)
     if kind == "word2vec":
-        require_extra("neural", "word2vec", "gensim")
+        require_extra("neural", "word2vec, which runs on Python up to 3.13,", "gensim")
     return import_module(f"luna_db.vectors.{kind}").train, "cpu"
 
 

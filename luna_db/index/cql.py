@@ -82,7 +82,7 @@ class _Reading:
             case "choice" | "sequence":
                 return (form.choice if tree.data == "choice" else form.sequence)(parts)
             case "some" | "all":
-                return (Some if tree.data == "some" else All)(tuple(parts))
+                return form.some(parts) if tree.data == "some" else All(tuple(parts))
         return Not(parts[0]) if tree.data == "negated" else ANY
 
     def _attribute(self, name: Token) -> str:
@@ -107,7 +107,7 @@ class _Reading:
         if attribute == WORD:  # spelled as the tokens are
             text = text.translate(str.maketrans(dict(settings.rule.letters)))
         if re.fullmatch(r"(?:[^][\\.^$*+?(){}|]|\\[^\w])*", text):
-            return Value(attribute, re.sub(r"(?s)\\(.)", r"\1", text), any_case=any_case)
+            return Value(attribute, (re.sub(r"(?s)\\(.)", r"\1", text),), any_case=any_case)
         try:
             self._session.value("SELECT regexp_full_match('', ?)", [text])
         except duckdb.Error as error:
@@ -116,7 +116,7 @@ class _Reading:
             raise self.error(
                 quoted.start_pos or 0, f"this is no regular expression of RE2's ({cause}). {remedy}"
             ) from None
-        return Value(attribute, _widened(text), regex=True, any_case=any_case)
+        return Value(attribute, (_widened(text),), regex=True, any_case=any_case)
 
 
 def _widened(regex: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from luna_db.arrays import Ints, Runs, halves, offsets_of, paired
 from luna_db.index import patterns
 from luna_db.index.index import Index
-from luna_db.index.layers import Layers
+from luna_db.index.layers import layers_of
 from luna_db.index.scan import Scan, Trie
 from luna_db.index.stream import Stream
 from luna_db.index.suffix_order import SuffixOrder
@@ -77,7 +77,7 @@ class Finder:
         self.vocabulary = vocabulary
         self.stream = Stream(session)
         self.index: Index = SuffixOrder(self.stream) if session.settings.index else Scan(self.stream)
-        self.layers = Layers(self.stream)
+        self.layers = layers_of(self.stream)
         self._session = session
 
     def phrases(self, phrases: list[str], *, substring: bool, ignore_case: bool) -> Search:

@@ -42,8 +42,10 @@ class Layer:
             ]
             test = " OR ".join(f"regexp_full_match({token}, $1, 's{'i' * value.any_case}')" for token in tokens)
         else:
-            test = "_luna_caseless(token, true) = _luna_caseless($1::VARCHAR, true)" if value.any_case else "token = $1"
-        found = self._session.arrays(f"SELECT id, count FROM {self.types} WHERE {test}", [value.text])
+            token, text = (f"_luna_caseless({name}, {value.any_case})" for name in ("token", "typed"))
+            test = f"{token} IN (SELECT {text} FROM unnest($1::VARCHAR[]) AS listed(typed))"
+        asked = "|".join(value.texts) if value.regex else list(value.texts)
+        found = self._session.arrays(f"SELECT id, count FROM {self.types} WHERE {test}", [asked])
         table = np.zeros(self.size + 1, bool)
         table[found["id"]] = True
         return Fitting(table, int(found["count"].sum()))
@@ -75,12 +77,5 @@ class Layer:
         return self._session.arrow(f"SELECT {spelling} FROM {self.types}")[0].cast("large_string").combine_chunks()
 
 
-class Layers(dict[str, Layer]):
-    def __init__(self, stream: Stream) -> None:
-        super().__init__({name: Layer(stream, name) for name in (WORD, *stream.session.settings.attributes)})
-
-    def named(self, attribute: str | None) -> Layer:
-        """What `--attribute` names."""
-        if (name := WORD if attribute is None else require_text(attribute).lower()) not in self:
-            raise LunaError(f"--attribute cannot be {attribute!r}. This file has {', '.join(self)}.")
-        return self[name]
+def layers_of(stream: Stream) -> dict[str, Layer]:
+    return {name: Layer(stream, name) for name in (WORD, *stream.session.settings.attributes)}

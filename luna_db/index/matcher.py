@@ -8,7 +8,7 @@ import numpy as np
 from luna_db.arrays import Ints, Runs, batches, merged, running_totals
 from luna_db.index import query as form
 from luna_db.index.index import Index
-from luna_db.index.layers import Layers
+from luna_db.index.layers import Layer
 from luna_db.index.query import WORD, All, Choice, Not, Query, Repeat, Sequence, Some, Test, Value
 from luna_db.index.shortest import matches
 from luna_db.index.stream import Stream
@@ -20,7 +20,7 @@ _TOKEN_BYTES, _TOKENS = 100, 2**19
 
 
 class Matcher:
-    def __init__(self, query: Query, stream: Stream, index: Index, layers: Layers) -> None:
+    def __init__(self, query: Query, stream: Stream, index: Index, layers: dict[str, Layer]) -> None:
         self._query, self._stream, self._index, self._layers = query, stream, index, layers
         self._fitting = {value: layers[value.attribute].fitting(value) for value in form.values(query)}
 

@@ -60,9 +60,9 @@ def _words(phrase: str) -> list[list[str]]:
 
 def _test(one: str, other: str, any_case: bool) -> Query:
     if one == other:
-        return Value(WORD, one, any_case=any_case)
+        return Value(WORD, (one,), any_case=any_case)
     regex = "".join(rf"\x{{{ord(a):X}}}" if a == b else ".*" for a, b in zip(one, other, strict=True))
-    return Value(WORD, regex, regex=True, any_case=any_case) if regex.replace(".*", "") else ANY
+    return Value(WORD, (regex,), regex=True, any_case=any_case) if regex.replace(".*", "") else ANY
 
 
 def _require_stars(session: Session, pattern: str) -> None:

@@ -14,10 +14,10 @@ MOST_TOKENS = 1000
 
 @dataclass(frozen=True)
 class Value:
-    """An attribute is this text; or, if it is a `regex`, that covers all of it."""
+    """An attribute is one of these texts; or, if they are each a `regex`, one covers all of it."""
 
     attribute: str
-    text: str
+    texts: tuple[str, ...]
     regex: bool = False
     any_case: bool = False
 
@@ -66,7 +66,21 @@ def sequence(parts: list[Query]) -> Query:
 
 def choice(parts: list[Query]) -> Query:
     tests = [part for part in parts if isinstance(part, Test)]
-    return parts[0] if len(parts) == 1 else Some(tuple(tests)) if len(tests) == len(parts) else Choice(tuple(parts))
+    options = [*([some(tests)] if tests else []), *(part for part in parts if not isinstance(part, Test))]
+    return options[0] if len(options) == 1 else Choice(tuple(options))
+
+
+def some(tests: list[Test]) -> Test:
+    """Plain texts of one attribute become one test, so a long list of words costs no more than one."""
+    listed: dict[tuple[str, bool], list[str]] = {}
+    others: list[Test] = []
+    for test in tests:
+        if isinstance(test, Value) and not test.regex:
+            listed.setdefault((test.attribute, test.any_case), []).extend(test.texts)
+        else:
+            others.append(test)
+    others += (Value(attribute, tuple(texts), any_case=any_case) for (attribute, any_case), texts in listed.items())
+    return others[0] if len(others) == 1 else Some(tuple(others))
 
 
 def longest(query: Query) -> float:
@@ -106,4 +120,4 @@ def _size(query: Query) -> int:
             return sum(map(_size, parts))
         case Repeat(part, least, most):
             return _size(part) * (least + 1 if most is None else max(most, 1))
-    return 1
+    return max(len(values(query)), 1)

@@ -16,6 +16,7 @@ _TAG = re.compile(r"\s*<(/?)([^\W\d][\w:.-]*)((?:\s+[\w:.-]+\s*=.*?)?)\s*(/?)>\s
 _PAIR = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
 _ENTITY = re.compile(r"&(lt|gt|amp|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _SENTENCES, _TEXTS = ("s", "sentence"), ("text", "doc")
+_MOST_TOKENS = 2_000_000
 _HEADER = "<!-- #vrt positional-attributes: word pos lemma -->"
 
 
@@ -69,6 +70,8 @@ def _sentences(text: Text, width: int) -> Iterator[Sentence]:
                 )
             sentence.rows.append(cells := list(map(_unescaped, cells[:width])) if "&" in line else cells[:width])
             surface += cells[0], " "
+            if len(sentence.rows) > _MOST_TOKENS:
+                raise LunaError(f"{text.file.name} has {_MOST_TOKENS:,} tokens in a row, the limit. Mark its sentences.")
             continue
         closes, name, pairs, empty = (
             tag.groups() if (tag := _TAG.fullmatch(line)) else ("", "", "", "/" * bool(line.strip()))

@@ -6,15 +6,18 @@ CREATE MACRO keywords(
     ngram_length := 1, attribute := NULL, ignore_case := false
 ) AS TABLE
 WITH chosen AS (SELECT doc_id FROM _luna_chosen(condition)),
+kinds AS (FROM _luna_kinds(ignore_case, attribute)),
 sides AS (
     SELECT ngram AS token, count AS here, -count * (reference IS NULL)::INTEGER AS there
-    FROM _luna_commonest(ngram_length, '', CASE WHEN condition IS NOT NULL THEN 'doc_id IN (FROM chosen)' END, 1, 0, attribute, false)
+    FROM _luna_commonest(ngram_length, '', CASE WHEN condition IS NOT NULL THEN 'doc_id IN (FROM chosen)' END, 1, 0, attribute, ignore_case)
     UNION ALL
-    SELECT ngram, 0, count FROM _luna_commonest(ngram_length, '', NULL, 1, 0, attribute, false) WHERE reference IS NULL
+    SELECT ngram, 0, count FROM _luna_commonest(ngram_length, '', NULL, 1, 0, attribute, ignore_case) WHERE reference IS NULL
     UNION ALL
-    SELECT token, 0, count FROM query_table(coalesce(reference, 'vocabulary')) WHERE reference IS NOT NULL
+    SELECT _luna_caseless(token, ignore_case AND (ngram_length = 1 OR NOT ${in_bytes})), 0, count
+    FROM query_table(coalesce(reference, 'vocabulary'))
+    WHERE reference IS NOT NULL
 ),
-both_sides AS (SELECT _luna_caseless(token, ignore_case) AS token, sum(here)::BIGINT AS here, sum(there)::BIGINT AS there FROM sides GROUP BY 1),
+both_sides AS (SELECT token, sum(here)::BIGINT AS here, sum(there)::BIGINT AS there FROM sides GROUP BY token),
 sizes AS (SELECT sum(here)::DOUBLE AS size, sum(there)::DOUBLE AS other_size FROM both_sides),
 unwanted AS (
     SELECT token

@@ -94,6 +94,18 @@ def test_keywords_compares_ngrams_with_the_rest_or_a_reference(order):
             assert ratio == pytest.approx(math.log2(count / ours.total() / (other / theirs.total()))), gram
 
 
+@pytest.mark.parametrize("unit", ["char", "byte"])
+def test_ngrams_of_letters_are_merged_too(unit):
+    here, there = ["AbCd é abcd."], ["ABCD aé"]
+    cased, lower = (
+        Corpus.from_texts(here, unit=unit, lowercase=flag).keywords(
+            reference=Corpus.from_texts(there, unit=unit, lowercase=flag), order=4, top=0, ignore_case=not flag, no_punctuation=True
+        )
+        for flag in (False, True)
+    )
+    assert cased.fetchall() == lower.fetchall() and ("abcd", 2, 1) in [row[:3] for row in cased.fetchall()]
+
+
 def test_a_keyword_that_one_side_lacks_leans_to_the_other():
     corpus = Corpus.from_texts(["a a", "b " + "c " * 99])
     ratios = {row[0]: row[4] for row in corpus.keywords(where="doc_id = 1").fetchall()}

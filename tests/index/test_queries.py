@@ -116,6 +116,11 @@ def test_the_macros_take_alternatives_too(stories, pattern):
     )
 
 
+def test_a_long_list_of_words_is_one_test():
+    corpus, words = Corpus.from_texts([" ".join(f"w{n}" for n in range(9000))], order=1), [f"w{n}" for n in range(0, 9000, 3)]
+    assert found(corpus, "|".join(words)) == found(corpus, "|".join(f'"{word}"' for word in words), cql=True) == words
+
+
 def test_count_stays_literal_and_says_so(luna, save):
     luna("build", "c.duckdb", save("a.txt", "go|went go went"))
     result = luna("count", "c.duckdb", "go|went", "--format=json")
