@@ -50,7 +50,7 @@ def words(bench: Bench) -> None:
         }
         if not flags:
             rivals["svd"] = lambda: process(*LUNA, "train", database, "svd")
-        peer, learnt, *factored = (timing.median for timing in race(rivals, 1, warm_up=False).values())
+        peer, learnt, *factored = (timing.median for timing in race(rivals, bench.rounds if flags else 1, warm_up=False).values())
         bench.at_least(f"{method}, times as fast as gensim", peer / learnt, 0.9)
         # Two runs of gensim differ by about this much.
         for what, one, other in zip(

@@ -45,6 +45,10 @@ def senses(seed, lines):
 
 
 if __name__ == "__main__":
-    files = {"far.txt": far(0, 1000), "alike.txt": alike(), "senses.csv": ["topic,text", *map(",".join, senses(0, 400))]}
+    files = {
+        "far.txt": far(0, 1000),
+        "alike.txt": alike(),
+        "senses.csv": ["topic,text", *map(",".join, senses(0, 400))],
+    }
     for name, lines in files.items():
         (Path(__file__).parent.parent / "data/made-up" / name).write_text("".join(f"{line}\n" for line in lines))

@@ -15,7 +15,6 @@ from luna_db.api.choosing import Choice, Model, one_of, smoother_of
 from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError, require_count, require_text
 from luna_db.index import patterns
-from luna_db.index.query import WORD
 from luna_db.ingest.options import Reading, is_frame, read_options
 from luna_db.lm import rows
 from luna_db.lm.ngram.model import raw_rows

@@ -113,7 +113,7 @@ def _no_match(
         advice = f" Try {' or '.join(looser)}." if looser else ""
         if cql:
             advice += " In CQL, each pair of quotes is one whole token."
-        elif re.match(r"""\s*(\[\w*\s*!?=|"[^"]*"\s*[["%])""", query):
+        elif re.match(r"""\s*(\[\w*\s*!?=|"[^"]*"\s*["%[])""", query):
             advice = " If it is CQL, add --cql."
         yield _no_documents(got, where) or f'"{visible(query)}" was not found.{advice}'
     if not cql and "--substring" in looser:

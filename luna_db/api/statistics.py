@@ -12,7 +12,6 @@ from luna_db.api import hints
 from luna_db.api.arguments import PathLike, first_rows, limit
 from luna_db.api.open_file import HasFile, OpenFile
 from luna_db.errors import LunaError, require_choice, require_count, require_text
-from luna_db.index.query import WORD
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.store.database import Database
 from luna_db.store.workspace import user_path
@@ -126,7 +125,9 @@ def _require_every(database: Database, order: int) -> None:
         database.settings.require_unpruned("--order")
 
 
-def _ngrams_of(opened: OpenFile, reference: HasFile | PathLike, order: int, attribute: str | None, any_case: bool) -> str:
+def _ngrams_of(
+    opened: OpenFile, reference: HasFile | PathLike, order: int, attribute: str | None, any_case: bool
+) -> str:
     """Copy another corpus's counts into a scratch table, and give its name."""
     with ExitStack() as stack:
         if isinstance(reference, HasFile):

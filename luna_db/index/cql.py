@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from luna_db.errors import LunaError
 from luna_db.index import query as form
-from luna_db.index.query import ANY, WORD, All, Not, Query, Repeat, Some, Value
+from luna_db.index.query import ANY, WORD, All, Not, Query, Repeat, Value
 from luna_db.store.session import Session
 
 GRAMMAR = r"""

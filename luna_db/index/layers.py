@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from luna_db.arrays import Ints
-from luna_db.errors import LunaError, require_text
 from luna_db.index.query import WORD, Value
 from luna_db.index.stream import Column, Stream
 from luna_db.store.statements import identifier

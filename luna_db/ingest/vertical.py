@@ -71,7 +71,9 @@ def _sentences(text: Text, width: int) -> Iterator[Sentence]:
             sentence.rows.append(cells := list(map(_unescaped, cells[:width])) if "&" in line else cells[:width])
             surface += cells[0], " "
             if len(sentence.rows) > _MOST_TOKENS:
-                raise LunaError(f"{text.file.name} has {_MOST_TOKENS:,} tokens in a row, the limit. Mark its sentences.")
+                raise LunaError(
+                    f"{text.file.name} has {_MOST_TOKENS:,} tokens in a row, the limit. Mark its sentences."
+                )
             continue
         closes, name, pairs, empty = (
             tag.groups() if (tag := _TAG.fullmatch(line)) else ("", "", "", "/" * bool(line.strip()))

@@ -99,7 +99,11 @@ def test_ngrams_of_letters_are_merged_too(unit):
     here, there = ["AbCd é abcd."], ["ABCD aé"]
     cased, lower = (
         Corpus.from_texts(here, unit=unit, lowercase=flag).keywords(
-            reference=Corpus.from_texts(there, unit=unit, lowercase=flag), order=4, top=0, ignore_case=not flag, no_punctuation=True
+            reference=Corpus.from_texts(there, unit=unit, lowercase=flag),
+            order=4,
+            top=0,
+            ignore_case=not flag,
+            no_punctuation=True,
         )
         for flag in (False, True)
     )

@@ -117,7 +117,10 @@ def test_the_macros_take_alternatives_too(stories, pattern):
 
 
 def test_a_long_list_of_words_is_one_test():
-    corpus, words = Corpus.from_texts([" ".join(f"w{n}" for n in range(9000))], order=1), [f"w{n}" for n in range(0, 9000, 3)]
+    corpus, words = (
+        Corpus.from_texts([" ".join(f"w{n}" for n in range(9000))], order=1),
+        [f"w{n}" for n in range(0, 9000, 3)],
+    )
     assert found(corpus, "|".join(words)) == found(corpus, "|".join(f'"{word}"' for word in words), cql=True) == words
 
 
