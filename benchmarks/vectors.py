@@ -37,8 +37,14 @@ def words(bench: Bench) -> None:
         sentences = [[shared.setdefault(token, token) for token in tokens] for (tokens,) in rows.fetchall()]
         threads, theirs = corpus.vocabulary.session.threads, {}
 
+    latest: dict[str, str] = {}
+
+    def train(kind: str, *flags: str) -> int:
+        latest[kind] = f"{kind}-{time.time_ns()}"
+        return process(*LUNA, "train", database, kind, "--name", latest[kind], *flags)
+
     def ours(name: str) -> list[float]:
-        process(*LUNA, "export", database, bench.folder / "out.vec", "--model", name)
+        process(*LUNA, "export", database, bench.folder / "out.vec", "--model", latest[name])
         return _scores(bench, f"luna's {name}", KeyedVectors.load_word2vec_format(bench.folder / "out.vec"))
 
     for method, flags in [("skip-gram", ()), ("cbow", ("--cbow",))]:
@@ -46,15 +52,17 @@ def words(bench: Bench) -> None:
             f"gensim's {method}": lambda sg=int(not flags): theirs.update(
                 wv=Word2Vec(sentences, sg=sg, workers=threads).wv
             ),
-            "word2vec": lambda more=(*flags, "--name", method): process(*LUNA, "train", database, "word2vec", *more),
+            "word2vec": lambda more=flags: train("word2vec", *more),
         }
         if not flags:
-            rivals["svd"] = lambda: process(*LUNA, "train", database, "svd")
-        peer, learnt, *factored = (timing.median for timing in race(rivals, bench.rounds if flags else 1, warm_up=False).values())
+            rivals["svd"] = lambda: train("svd")
+        peer, learnt, *factored = (
+            timing.median for timing in race(rivals, bench.rounds if flags else 1, warm_up=False).values()
+        )
         bench.at_least(f"{method}, times as fast as gensim", peer / learnt, 0.9)
         # Two runs of gensim differ by about this much.
         for what, one, other in zip(
-            SCORES, _scores(bench, f"gensim's {method}", theirs["wv"]), ours(method), strict=True
+            SCORES, _scores(bench, f"gensim's {method}", theirs["wv"]), ours("word2vec"), strict=True
         ):
             bench.at_least(f"{method}: {what}, less gensim's", other - one, -0.02)
         if factored:
