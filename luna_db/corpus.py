@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar, Unpack, overload
 
@@ -16,6 +17,7 @@ from luna_db.api import (
     classifying,
     hints,
     likeness,
+    marking,
     modelling,
     picturing,
     querying,
@@ -71,6 +73,8 @@ class Corpus:
     find = _asks(querying.find)
     near = _asks(querying.near)
     dispersion = _asks(querying.dispersion)
+    marked = _asks(marking.marked)
+    passages = _asks(marking.passages)
 
     collocations = _asks(statistics.collocations)
     keywords = _asks(statistics.keywords)
@@ -117,9 +121,11 @@ class Corpus:
 
     @classmethod
     @explained()
-    def open(cls, path: PathLike, *, memory: str | None = None, threads: int | None = None) -> Self:
-        """Open a file for reading. Other readers can have it open too."""
-        resources = Resources(memory, threads)
+    def open(
+        cls, path: PathLike, *, memory: str | None = None, threads: int | None = None, guarded: bool = False
+    ) -> Self:
+        """Open a file for reading, as others can too. If `guarded`, SQL can read nothing else and change nothing."""
+        resources = Resources(memory, threads, bool(guarded))
         return cls(Database.open(user_path(path), resources), resources)
 
     @classmethod
@@ -289,6 +295,13 @@ class Corpus:
         if (advice := self._opened.advice.get(answer)) is None:
             return []
         return list(advice(Answered(self._opened, answer, len(answer) if rows is None else rows, tips)))
+
+    def serve(self, **options: Any) -> None:
+        """Print the explorer's address, and run until interrupted. It takes `host`, `port`, `seconds` and `memory`."""
+        if self.path is None:
+            raise LunaError("a corpus in memory cannot be served. Build it with a path.")
+        # The explorer is built on this class, so it is the one thing here that is reached by name.
+        import_module("luna_db.web.launch").launch(self.path, partial(print, flush=True), **options)
 
     def close(self) -> None:
         """Release the file. Relations from this corpus stop working."""

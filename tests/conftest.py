@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -160,6 +161,20 @@ def with_room(monkeypatch):
             patch.setattr(Session, "room", property(lambda _: room))
 
     return limit
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not os.environ.get("LUNA_REQUIRE_ALL"):
+        pytest.importorskip("playwright")
+        if not program:
+            pytest.skip("there is no Chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
 
 
 @pytest.fixture(scope="session")

@@ -14,9 +14,10 @@ from luna_db.api.arguments import PathLike, first_rows, limit, listed
 from luna_db.api.choosing import Choice, Model, one_of, smoother_of
 from luna_db.api.open_file import OpenFile
 from luna_db.errors import LunaError, require_count, require_text
-from luna_db.index import patterns
+from luna_db.index.patterns import has_alternatives, pattern_length
 from luna_db.ingest.options import Reading, is_frame, read_options
 from luna_db.lm import rows
+from luna_db.lm.draw import Shaping
 from luna_db.lm.ngram.model import raw_rows
 from luna_db.settings import LONGEST_WINDOW
 from luna_db.tokens.vocabulary import Tokens, Vocabulary
@@ -32,6 +33,7 @@ def count(
     phrases: str | Iterable[str] | None = None,
     *,
     file: Any = None,
+    patterns: bool = False,
     cql: bool = False,
     substring: bool = False,
     ignore_case: bool = False,
@@ -46,19 +48,19 @@ def count(
     if phrases is None and file is None:
         raise LunaError("there is nothing to count. Give some phrases, or --file.")
     opened.accounts, asked = [], [] if phrases is None else listed(phrases)
-    typed, plain = asked.copy(), not (cql or substring or ignore_case)
+    typed, plain = asked.copy(), not (patterns or cql or substring or ignore_case)
     if file is not None:
         for table in opened.other_text(file, None, listing) or ():
             asked += table["text"].to_pylist()
     if plain and by is None and where is None:
         answer = exact.count_phrases(opened.counts, asked)
     else:
-        what = "counting with --cql, --substring, --ignore-case, --by or --where"
+        what = "counting with --patterns, --cql, --substring, --ignore-case, --by or --where"
         options = {"cql": cql, "substring": substring, "ignore_case": ignore_case}
         answer = querying.rates(
-            opened, asked, querying.matches(opened, what, asked, literal=True, **options), by, where
+            opened, asked, querying.matches(opened, what, asked, literal=not patterns, **options), by, where
         )
-    return opened.advised(answer, hints.count, typed, where, exact=plain, patterns=not (cql or substring))
+    return opened.advised(answer, hints.count, typed, where, exact=plain, patterns=not (patterns or cql or substring))
 
 
 def other_forms(opened: OpenFile, word: str) -> DuckDBPyRelation:
@@ -75,11 +77,14 @@ def next_row(
     smoothing: str | None = None,
     k: float = 1.0,
     at_start: bool = False,
+    temperature: float = 1.0,
     model: Model | None = None,
     tune: Any = None,
 ) -> DuckDBPyRelation:
     """`token, count, probability` for what follows a context. A NULL token is a document's end."""
     require_count("--top", top, 0)
+    if Shaping(temperature).temperature != 1:
+        opened.settings.require_unpruned("--temperature")
     counts, named = opened.counts, one_of(model, smoothing, "none")
     with Choice(opened, k, tune) as choice:
         if smoother := smoother_of(named):  # its order is the context's
@@ -89,7 +94,7 @@ def next_row(
         else:
             chosen = choice.one(named, order, any_order=True)
             tokens = _context(chosen.vocabulary, context, order, at_start)
-        answer = counts.session.table(rows.COLUMNS, *rows.next_row(chosen, tokens, top))
+        answer = counts.session.table(rows.COLUMNS, *rows.next_row(chosen, tokens, top, temperature))
         return choice.advised(opened.advised(answer, hints.next_row, context, tokens, at_start=at_start))
 
 
@@ -120,13 +125,13 @@ def top(
     if pattern is not None:
         require_text(pattern)
         # The macro is quicker, and needs no documents; but it knows only words, and matches of one length.
-        if cql or name or (patterns.has_alternatives(pattern) and not opened.settings.counts_only):
+        if cql or name or (has_alternatives(pattern) and not opened.settings.counts_only):
             if order is not None:
                 raise LunaError("this --pattern sets the length itself. Leave out --order.")
             search = querying.matches(opened, "this --pattern", [pattern], cql=cql, ignore_case=ignore_case)
             answer = querying.commonest(opened, search, name, where, bool(no_punctuation), stop_words)
             return opened.advised(first_rows(answer, top).materialize(), hints.top, order, top, pattern, where)
-        if not 0 < (length := patterns.length(opened.database, pattern)) <= LONGEST_WINDOW:
+        if not 0 < (length := pattern_length(opened.database, pattern)) <= LONGEST_WINDOW:
             raise LunaError(f'--pattern needs from 1 to {LONGEST_WINDOW:,} tokens, as in "little * named".')
         if order not in (None, length):
             raise LunaError(f"--pattern has a length of {length}, and --order is {order}. Leave out --order.")

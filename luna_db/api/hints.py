@@ -31,6 +31,12 @@ class Finding(str):
     """A hint that sums an answer up, and gives no advice."""
 
 
+class Total(Finding):
+    """One that says how many matches there are in all."""
+
+    total: int
+
+
 def empty(got: Answered, cause: str, *, where: str | None = None, word: str | None = None) -> Iterator[str]:
     """`cause` is the last resort."""
     if not got.rows:
@@ -42,7 +48,7 @@ def count(got: Answered, phrases: list[str], where: str | None, *, exact: bool, 
     yield from empty(got, "there was nothing to count.", where=where)
     for phrase in phrases[:HINTED] if patterns else ():
         if re.search(r"\w\|\w", phrase):
-            yield f'count reads | as a bar. For alternatives, use: luna top DB --pattern "{visible(phrase)}"'
+            yield "count reads | as a bar. For alternatives, add --patterns."
     if not (got.rows and exact and where is None and len(phrases) <= HINTED):
         return
     for phrase in dict.fromkeys(phrases):
@@ -79,14 +85,24 @@ def top(got: Answered, order: int | None, top: int, pattern: str | None, where: 
 
 
 def find(
-    got: Answered, query: str, total: int, where: str | None, looser: list[str], *, sampled: bool, cql: bool
+    got: Answered,
+    query: str,
+    total: int,
+    where: str | None,
+    looser: list[str],
+    *,
+    sampled: bool,
+    cql: bool,
+    skipped: bool,
 ) -> Iterator[str]:
     yield from _no_match(got, query, total, where, looser, cql=cql)
     if got.rows < total and not sampled:
-        yield f"these are the first {got.rows:,}. For every occurrence, add --top 0."
+        yield f"these are {'only' if skipped else 'the first'} {got.rows:,}. For every occurrence, add --top 0."
     if total:
         some = f"{'A random ' * sampled}{got.rows:,} of " * (got.rows < total)
-        yield Finding(f"{some}{total:,} {'match' if total == 1 else 'matches'}")
+        finding = Total(f"{some}{total:,} {'match' if total == 1 else 'matches'}")
+        finding.total = total
+        yield finding
 
 
 def near(got: Answered, query: str, total: int, where: str | None, *, cql: bool) -> Iterator[str]:

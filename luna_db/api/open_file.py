@@ -86,8 +86,13 @@ class OpenFile:
         self._counts = self._counts or Counts(database)
         return self._counts
 
+    def require_unguarded(self) -> None:
+        if self.resources.guarded:
+            raise LunaError("this corpus was opened as guarded, so it cannot be changed. Open it without that.")
+
     def for_writing(self) -> Database:
         """DuckDB lets a process write to a path only if nothing else in it reads there."""
+        self.require_unguarded()
         database, self._counts = self.database, None
         self.advice.clear()
         self.loaded_models.clear()
@@ -95,6 +100,7 @@ class OpenFile:
         return database
 
     def for_replacing(self) -> Path:
+        self.require_unguarded()
         if (path := self.database.path) is None:
             raise LunaError("a corpus in memory cannot be changed. Build it with a path.")
         self._let_go()

@@ -51,6 +51,7 @@ def find(
     *,
     width: int = 40,
     top: int | None = None,
+    skip: int = 0,
     cql: bool = False,
     substring: bool = False,
     ignore_case: bool = False,
@@ -63,11 +64,13 @@ def find(
     """`doc_id, left_context, match, right_context` and what you `show`, for 20 matches, the `top` or a `sample`."""
     require_count("--width", width, 0, 10**8)
     require_count("--seed", seed, 0)
+    require_count("--skip", skip, 0)
     if sample is not None:
         require_count("--sample", sample, 1)
     elif seed:
         raise LunaError("--seed is for --sample. Add that, or leave it out.")
     top, sides = limit(20 * (sample is None) if top is None else top), listed(sort)
+    top += skip * bool(top)
     for side in sides:
         require_choice("--sort", side, sorting.SIDES)
     search = matches(opened, "find", [require_text(phrase)], cql=cql, ignore_case=ignore_case, substring=substring)
@@ -76,7 +79,7 @@ def find(
     if sample is not None:
         hits = hits.take(np.sort(np.random.default_rng(seed).choice(total, min(sample, total), replace=False)))
     places = sorting.order(finder, hits, sides, top, by_letters=search.by_letters) if sides else np.arange(len(hits))
-    places = places[: top or None]
+    places = places[skip : top or None]
     hits = hits.take(np.sort(places))
     answer = opened.database.gathered(
         concordance.COLUMNS, concordance.lines(finder, hits, int(width), by_letters=search.by_letters)
@@ -84,7 +87,9 @@ def find(
     if sides or shown:
         answer = _arranged(opened, answer, hits, places.argsort(), shown)
     looser = ["--ignore-case"] * (not ignore_case) + ["--substring"] * (not (substring or cql))
-    return opened.advised(answer, hints.find, phrase, total, where, looser, sampled=sample is not None, cql=bool(cql))
+    return opened.advised(
+        answer, hints.find, phrase, total, where, looser, sampled=sample is not None, cql=bool(cql), skipped=bool(skip)
+    )
 
 
 def _shown(opened: OpenFile, names: list[str], *, by_letters: bool) -> dict[str, str | None]:

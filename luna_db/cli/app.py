@@ -27,7 +27,7 @@ COMMANDS = {
         **dict.fromkeys(["sparsity", "score", "evaluate", "export"], "measure"),
     },
     "Learn from it": dict.fromkeys(["train", "models", "classify"], "train"),
-    "Look at it": dict.fromkeys(["plot", "report"], "draw"),
+    "Look at it": {"serve": "serve", **dict.fromkeys(["plot", "report"], "draw")},
 }
 
 

@@ -32,6 +32,7 @@ def count(
     file: Annotated[
         list[str] | None, Option(metavar="INPUT", help="Count each line or row of a file too. May repeat.")
     ] = None,
+    patterns: Annotated[bool, Option("--patterns", help="Read * and | as find does.")] = False,
     cql: shared.Cql = False,
     substring: shared.Substring = False,
     ignore_case: shared.IgnoreCase = False,
@@ -51,6 +52,7 @@ def count(
         answer = corpus.count(
             phrases or None,
             file=file or None,
+            patterns=patterns,
             cql=cql,
             substring=substring,
             ignore_case=ignore_case,
@@ -75,6 +77,7 @@ def next_(
     model: shared.Model = None,
     tune: shared.Tune = None,
     at_start: shared.AtStart = False,
+    temperature: Annotated[float, Option(help="Below 1 sharpens the row, and above 1 flattens it.")] = 1.0,
     format: shared.Formats = None,
     output: shared.OutputFile = None,
     memory: shared.Memory = None,
@@ -86,7 +89,15 @@ def next_(
     """
     with shared.asking(db, format, output, [model, tune], memory=memory, threads=threads) as (corpus, out):
         row = corpus.next(
-            context, top=top, order=order, smoothing=smoothing, k=k, at_start=at_start, model=model, tune=tune
+            context,
+            top=top,
+            order=order,
+            smoothing=smoothing,
+            k=k,
+            at_start=at_start,
+            temperature=temperature,
+            model=model,
+            tune=tune,
         )
         shown = row if smoother_of(model or "none") else out.without_empty(row, "count")
         out.show(row, shared.END | {"count": f"<{corpus.settings.min_count}" * corpus.settings.pruned}, shown=shown)

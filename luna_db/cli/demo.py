@@ -43,6 +43,7 @@ def demo(
         scores = words.score(["The cat sat down.", "The down sat cat."]).project("text, log10_probability, perplexity")
         _table(f"Which is likelier?  luna score {name} TEXT TEXT", scores)
         _table(f"It is all SQL:  {_QUERY}", words.sql(_QUERY))
+        print(f"\nNow click through it in your browser:  luna serve {name}")
 
 
 def _stories(db: Path, sample: Corpus) -> Corpus:

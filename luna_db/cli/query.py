@@ -19,6 +19,7 @@ def find(
     cql: shared.Cql = False,
     width: Annotated[int, Option(help="Characters of context on each side.")] = 40,
     top: Annotated[int | None, Option(help="How many lines; 0 for all. Default: 20, or the whole sample.")] = None,
+    skip: Annotated[int, Option(help="Pass over so many lines first.")] = 0,
     sort: Annotated[
         list[str] | None,
         Option(help="By the match, or left or right of it. May repeat.", autocompletion=shared.one_of(SIDES)),
@@ -47,6 +48,7 @@ def find(
             cql=cql,
             width=width,
             top=top,
+            skip=skip,
             sort=sort or (),
             sample=sample,
             seed=seed,

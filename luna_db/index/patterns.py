@@ -22,7 +22,7 @@ def literal(pattern: str) -> str | None:
     return None if "*" in pattern or has_alternatives(pattern) else pattern.replace(r"\|", "|")
 
 
-def length(session: Session, pattern: str) -> int:
+def pattern_length(session: Session, pattern: str) -> int:
     """In tokens, by the first alternatives."""
     _require_stars(session, pattern)
     return int(session.value("SELECT _luna_pattern_length(?)", [pattern]) or 0)

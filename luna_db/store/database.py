@@ -12,7 +12,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation, StatementType
 
 from luna_db.errors import LunaError
 from luna_db.settings import FILE, Settings
-from luna_db.store import engine
+from luna_db.store import engine, guarding
 from luna_db.store.engine import CATALOG, Resources
 from luna_db.store.format import read_habits, read_settings
 from luna_db.store.permissions import fingerprint, only_reads
@@ -29,7 +29,7 @@ class Database(Session):
         self.path: Path | None = None
         self._identity: tuple[int, int] | None = None
         # Whether the engine is the one behind the user's own connection, which can write.
-        self._borrowed = False
+        self._borrowed = self._guarded = False
         self.text_order = TextOrder(self)
 
     @classmethod
@@ -48,14 +48,19 @@ class Database(Session):
                 engine.attach(connection, path)
                 connection.execute(f"USE {CATALOG}")
             except duckdb.ResourceInUseException:
+                if resources.guarded:
+                    raise LunaError(f"{path} is open for writing in this process. Close it there first.") from None
                 connection.close()
                 connection, borrowed = _borrow(path), True
+            if resources.guarded:
+                guarding.lock(connection)
             database = cls(connection, read_settings(connection, path), scratch)
         except BaseException:
             connection.close()
             shutil.rmtree(scratch)
             raise
         database.path, database._identity, database._borrowed = path.absolute(), identity, borrowed
+        database._guarded = resources.guarded
         return database
 
     def replaced(self) -> bool:
@@ -77,9 +82,11 @@ class Database(Session):
     def read(self, query: str, values: Values) -> DuckDBPyRelation:
         """Run a user's SQL, which may not change the database or any other file."""
         for part in self._statements(query):
-            if not only_reads(part):
+            if not (only_reads(part) or self._guarded):
                 raise LunaError("this statement writes, and SQL is read-only by default. Allow it with --write.")
         self.macros.provide_for_user(query)
+        if self._guarded:
+            guarding.require_harmless(self.connection, query)
         if self.path is not None and not self._borrowed:
             return self._answer(query, values)
         # Here the engine could write, so the transaction must forbid it.

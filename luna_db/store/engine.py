@@ -33,6 +33,8 @@ class Resources:
 
     memory: str | None = None
     threads: int | None = None
+    # Whether it may do nothing but read its file.
+    guarded: bool = False
 
     def __post_init__(self) -> None:
         self.config()
@@ -40,14 +42,14 @@ class Resources:
     def config(self) -> dict[str, str]:
         config = {}
         if self.memory is not None:
-            config["memory_limit"] = f"{int(_parse_size(self.memory) * _DUCKDB_SHARE)}B"
+            config["memory_limit"] = f"{int(parse_size(self.memory) * _DUCKDB_SHARE)}B"
         if self.threads is not None:
             require_count("--threads", self.threads, 1, 1024)
             config["threads"] = str(self.threads)
         return config
 
 
-def _parse_size(text: str) -> float:
+def parse_size(text: str) -> float:
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", str(text).strip().lower())
     if not match or (size := float(match[1]) * _BYTES[match[2]]) < _LEAST_MEMORY:
         raise LunaError(f"--memory cannot be {text!r}. Give a size of 200MB or more, such as 2GB.")

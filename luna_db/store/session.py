@@ -56,7 +56,9 @@ class Session:
         """Another connection to the same database, for another thread or a second open query."""
         sibling = Session(self.connection.cursor(), settings or self.settings)
         catalog = identifier(self.value("SELECT current_database()"))
-        sibling.connection.execute(f"USE {catalog}.main; SET enable_progress_bar = false")
+        sibling.connection.execute(f"USE {catalog}.main")
+        if not self.value("SELECT current_setting('lock_configuration')"):
+            sibling.connection.execute("SET enable_progress_bar = false")
         return sibling
 
     def scratch_prefix(self) -> str:

@@ -203,22 +203,14 @@ def test_each_table_of_a_report_is_what_its_sql_gives_a_bare_client(story_texts,
     assert clusters == [str(figure) for first in range(1, 11) for figure in (2, first)]
 
 
-def test_a_report_shows_scripts_as_text_and_asks_for_nothing():
-    browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not os.environ.get("LUNA_REQUIRE_ALL"):
-        pytest.importorskip("playwright")
-        if not browser:
-            pytest.skip("there is no Chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
+def test_a_report_shows_scripts_as_text_and_asks_for_nothing(browser):
     table = pa.table({"text": [" ".join(HOSTILE * 3), HOSTILE[0]] * 3, "<script>": HOSTILE[:2] * 3})
     with Corpus.build("<img src=x>.duckdb", table, unit="whitespace") as corpus:
         address = corpus.report("r.html").absolute().as_uri()
     events = []
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        # With the page's policy bypassed, escaping alone must hold.
-        page = playwright.chromium.launch(executable_path=browser, args=quiet).new_page(bypass_csp=True)
+    # With the page's policy bypassed, escaping alone must hold.
+    with browser.new_context(bypass_csp=True) as context:
+        page = context.new_page()
         page.set_viewport_size({"width": 360, "height": 700})
         page.on("request", lambda request: events.append(request.url))
         for event in ("console", "pageerror", "dialog"):

@@ -127,7 +127,7 @@ def test_a_long_list_of_words_is_one_test():
 def test_count_stays_literal_and_says_so(luna, save):
     luna("build", "c.duckdb", save("a.txt", "go|went go went"))
     result = luna("count", "c.duckdb", "go|went", "--format=json")
-    assert result.rows[0][1] == 1 and "--pattern" in result.err
+    assert result.rows[0][1] == 1 and "--patterns" in result.err
     assert luna("count", "c.duckdb", '"go|went"', "--cql", "--format=json").rows[0][1] == 4
     assert "add --cql" in luna("find", "c.duckdb", '[word="go"]').err
     assert "empty alternative" in luna("find", "c.duckdb", "go||went").error

@@ -1,0 +1,22 @@
+"""What the pages share."""
+
+from luna_db.web.questions import Question, Table
+from luna_db.web.visit import Visit
+
+
+class Page:
+    def __init__(self, visit: Visit) -> None:
+        self.visit, self.corpus, self.facts = visit, visit.corpus, visit.facts
+        self.settings = visit.corpus.settings
+        self.questions: dict[str, Question] = {}
+        self._tables: dict[str, Table] = {}
+
+    def table(self, name: str) -> Table:
+        """A question is asked only once its table is shown."""
+        if name not in self._tables:
+            self._tables[name] = Table.of(self.corpus, self.questions[name])
+        return self._tables[name]
+
+    def lines_of(self, row: tuple[object, ...]) -> str | None:
+        """A link for a row that starts with a phrase."""
+        return None if self.settings.rule.subwords else self.visit.search(str(row[0]))
