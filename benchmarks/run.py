@@ -15,6 +15,7 @@ from pathlib import Path
 
 import audit
 import building
+import explorer
 import index
 import lookups
 import model
@@ -49,6 +50,7 @@ PARTS = {
     "generating": neural.generating,
     "vectors": vectors.words,
     "classifier": vectors.classifier,
+    "explorer": explorer.explorer,
     "features": survey.features,
     "shapes": survey.shapes,
     "scale": scale.gigabyte,

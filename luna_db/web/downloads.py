@@ -20,9 +20,7 @@ def csv(corpus: Corpus, name: str, question: Question) -> Reply:
         answer = for_spreadsheets(question.ask(corpus, **everything).limit(MOST_ROWS + 1))
         rows = answer.project("COLUMNS(*)::VARCHAR").fetchall()
     if len(rows) > MOST_ROWS:
-        raise LunaError(
-            f"A download has up to {MOST_ROWS:,} rows, and this has more. Narrow it, or run its command."
-        )
+        raise LunaError(f"A download has up to {MOST_ROWS:,} rows, and this has more. Narrow it, or run its command.")
     writer(text := io.StringIO()).writerows([answer.columns, *rows])
     headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": f'attachment; filename="{name}.csv"'}
     return Reply(200, headers, text.getvalue().encode("utf-8-sig"))

@@ -88,9 +88,8 @@ class Facts:
     @cached_property
     def words(self) -> list[str]:
         """Some tokens to suggest: the commonest of those that are long enough to mean something."""
-        query = r"""
+        query = rf"""
             SELECT token FROM vocabulary WHERE regexp_full_match(token, '\pL[\pL\pM]*')
-            ORDER BY strlen(token) < 6, documents > $1 / 2, count DESC, token LIMIT 3
+            ORDER BY strlen(token) < 6, documents > {self.info["documents"] // 2}, count DESC, token LIMIT 3
         """
-        rows = self.corpus.sql(query, [self.info["documents"]]).fetchall()
-        return [token for (token,) in rows]
+        return [token for (token,) in self.corpus.sql(query).fetchall()]

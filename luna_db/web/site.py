@@ -36,14 +36,9 @@ class Site:
     def warm_up(self) -> None:
         """Import, compile and load what a first question would wait for."""
         rendering.prepare()
-        word = self._current().words[-1:]
-        for page, state in [
-            ("search", {"q": "[]{0}"}),
-            ("search", {"q": word}),
-            ("next", {"text": word}),
-            ("score", {"text": word * 2}),
-        ]:
-            self.reply(page, urlencode(state, doseq=True))
+        word = "".join(self._current().words[-1:])
+        for page, text in [("search", f'[word="{word}"]'), ("next", word), ("score", f"{word} {word}")]:
+            self.reply(page, urlencode({"q": text, "text": text}))
 
     def reply(self, name: str, query: str) -> Reply:
         if name not in PAGES:

@@ -3,9 +3,7 @@
 import base64
 import datetime
 import html
-import os
 import re
-import shutil
 import subprocess
 import sys
 from collections import Counter

@@ -47,7 +47,7 @@ class Score(Page):
             or sum(map(len, self.corpus.vocabulary.tokenize_all(self.texts))) > _MOST_TOKENS
         ):
             raise LunaError(
-                f"This page takes {_MOST_TEXTS} lines and {_MOST_TOKENS:,} tokens. Paste less, or use luna score --file."
+                f"This page takes {_MOST_TEXTS} lines and {_MOST_TOKENS:,} tokens. Paste less, or use luna score."
             )
         for letter, model in self.chosen.items() if self.texts else ():
             counted = model not in self.facts.trained and model != "infinigram"
