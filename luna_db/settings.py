@@ -66,7 +66,8 @@ class Settings:
     def require_tokens(self) -> None:
         if self.attributes and not self.tokens:
             raise LunaError(
-                "--attribute gives a value for each of the tokens in a list column. Name that with --tokens."
+                "--attribute gives a value for each of the tokens in a list column. Name that with --tokens; "
+                "or for a file with a token a line, add --input-format vertical."
             )
 
     def with_index(self, index: bool | None) -> Self:

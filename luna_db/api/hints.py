@@ -131,7 +131,9 @@ def _no_match(
             advice += " In CQL, each pair of quotes is one whole token."
         elif re.match(r"""\s*(\[\w*\s*!?=|"[^"]*"\s*["%[])""", query):
             advice = " If it is CQL, add --cql."
-        yield _no_documents(got, where) or f'"{visible(query)}" was not found.{advice}'
+        shown = visible(query) if cql else f'"{visible(query)}"'
+        yield _no_documents(got, where) or f"{shown} was not found.{advice}"
+        yield from _uncut(got, [query] * (not cql))
     if not cql and "--substring" in looser:
         yield from _after_a_space(got, query)
 
@@ -159,6 +161,7 @@ def search(got: Answered, query: str, where: str | None, *, ignore_case: bool) -
 
 def score(got: Answered, model: LanguageModel, texts: list[str], *, as_documents: bool, explain: bool) -> Iterator[str]:
     yield from _named_a_file(texts, "scored", "score")
+    yield from _uncut(got, texts)
     if explain:
         return
     rows = got.answer.project("*").fetchall()
@@ -219,7 +222,13 @@ def senses(got: Answered, word: str, times: int, where: str | None) -> Iterator[
     yield from empty(got, f'"{visible(word)}" was not found.', where=where)
 
 
-def classify(_: Answered, texts: list[str], unread: list[str]) -> Iterator[str]:
+def _uncut(got: Answered, texts: list[str]) -> Iterator[str]:
+    if got.opened.settings.tokens and any(re.search(r"\w[,.!?'’]", text) for text in texts):
+        yield "this corpus brought its own tokens, so typed text is cut at spaces only. Put a space between tokens."
+
+
+def classify(got: Answered, texts: list[str], unread: list[str]) -> Iterator[str]:
+    yield from _uncut(got, texts)
     yield from _named_a_file(texts, "labelled", "label")
     for text in unread:
         yield f'the model knows no token of "{visible(text[:60])}", so its label says nothing.'

@@ -160,6 +160,8 @@ def export(
     opened.check_output(path := user_path(path))
     if model not in (None, "kneser-ney"):
         return _export_vectors(opened, path, model, order)
+    if model is None and path.suffix.lower() == ".vec":
+        raise LunaError(f"{path.name} is a name for word vectors. Say whose with --model, or name an .arpa file.")
     smoother = ngram_model(opened.counts, "kneser-ney", order).smoother
     check_same_kind(path, "an ARPA file", rb"(?m)^\\data\\")
     return opened.advised(writing.export(opened.counts, smoother, path, progress), hints.export)
@@ -174,6 +176,11 @@ def _export_vectors(opened: OpenFile, path: Path, model: str, order: int | None)
     if order is not None or ".arpa" in path.suffixes:
         raise LunaError(
             f"{model} is written as word vectors, and not as ARPA. Name a file such as {model}.vec, with no --order."
+        )
+    if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx"):
+        raise LunaError(
+            f"export writes the word2vec text format, so name a file such as {model}.vec. For a table, save the view "
+            "word_vectors with luna sql and --output."
         )
     check_same_kind(path, "a file of word vectors", rb"\A\d+ \d+\r?\n\S+ -?\d")
     answer = opened.database.table({"tokens": "BIGINT", "dimensions": "INTEGER"}, *zip(vectors.export(path)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -168,10 +169,17 @@ class OpenFile:
         if where is None:
             return None
         self.settings.require_documents("--where")
-        return select(self.database, self.database.text_order, require_text(where))
+        try:
+            return select(self.database, self.database.text_order, require_text(where))
+        except LunaError as error:
+            if named := [name for name in self.settings.attributes if name in re.findall(r"\w+", str(where).lower())]:
+                raise LunaError(f"{_of_tokens(named[0], '--where')} ({error})") from error
+            raise
 
     def expression(self, typed: str, option: str) -> tuple[str, str]:
         """The name and the SQL of a column of the documents, or of an expression on them."""
+        if require_text(typed).lower() in self.settings.attributes:
+            raise LunaError(_of_tokens(typed.lower(), option))
         return expression(self.database, self.database.text_order, require_text(typed), option)
 
     def attribute(self, typed: str | None) -> str | None:
@@ -185,7 +193,7 @@ class OpenFile:
         """Tables of the given documents; failing those, of the holdout; failing that, None."""
         if inputs is not None or texts is not None:
             source = reader(inputs, texts, options, self.path)
-            self.accounts = source.accounts
+            self.accounts, source.likely_tokens = source.accounts, self.settings.tokens
             return source.tables(self.database.scratch)
         self.accounts = []
         return self.database.held_out()
@@ -197,3 +205,10 @@ class OpenFile:
 
             words = read_stop_words(words, self.database, self.database.scratch)
         return None if words is None else "\n".join(listed(words))
+
+
+def _of_tokens(attribute: str, option: str) -> str:
+    return (
+        f"{option} is about whole documents, and each token has its own {attribute}. "
+        f'Use --cql with [{attribute}="…"], or top --attribute {attribute}.'
+    )

@@ -148,6 +148,11 @@ def _require_alike(database: Database, other: Database, attribute: str | None) -
         f"--unit {settings.unit}{' --lowercase' * settings.lowercase}"
         for settings in (database.settings, other.settings)
     )
+    if ours != theirs and bool(database.settings.tokens) != bool(other.settings.tokens):
+        raise LunaError(
+            "one of these corpora brought its own tokens, and the other's text was cut here, so they do not compare. "
+            "Build both with --unit word."
+        )
     if ours != theirs:
         raise LunaError(f"the reference was built with {theirs}, and this corpus with {ours}. Build them alike.")
     rules = (

@@ -114,7 +114,7 @@ def _stored(opened: OpenFile, named: PathLike | None, kinds: Collection[str], la
     fitting = [name for name, kind in stored.items() if kind in kinds]
     if named is None and len(fitting) > 1 and usual not in fitting:
         raise LunaError(
-            f"{opened.path or 'this corpus'} has several models that would serve: {', '.join(fitting)}. Name one."
+            f"{opened.path or 'this corpus'} has several models that would serve: {', '.join(fitting)}. Add --model."
         )
     name = name_of(named) if named is not None else fitting[0] if len(fitting) == 1 else usual
     if name in fitting:

@@ -68,7 +68,7 @@ def show_cleaned(receipt: Cleaned) -> None:
 def show_trained(database: Path, receipt: Trained) -> None:
     recipe, best, tested = receipt.recipe, receipt.best, receipt.tested
     done = "Interrupted, and stored the best" if receipt.interrupted else "Trained"
-    effort = "" if receipt.epochs is None else f"{receipt.epochs:.3g} epochs in "
+    effort = "" if receipt.epochs is None else f"{receipt.epochs:.3g} epoch{'s' * (receipt.epochs != 1)} in "
     say(f"{done} {receipt.name} in {database}: {effort}{receipt.seconds:.0f} s, on {receipt.device}")
     sizes = {"width": f"width {recipe.width}", "layers": plural(recipe.layers, "layer")}
     sizes |= {"context": f"context {recipe.context}", "cbow": "CBOW" if recipe.cbow else "skip-gram"}

@@ -12,6 +12,7 @@ from luna_db.errors import LunaError
 from luna_db.index import query as form
 from luna_db.index.query import ANY, WORD, All, Not, Query, Repeat, Value
 from luna_db.store.session import Session
+from luna_db.store.statements import identifier
 
 GRAMMAR = r"""
     ?start: choice ";"?
@@ -108,6 +109,7 @@ class _Reading:
             text = text.translate(str.maketrans(dict(settings.rule.letters)))
         if re.fullmatch(r"(?:[^][\\.^$*+?(){}|]|\\[^\w])*", text):
             return Value(attribute, (re.sub(r"(?s)\\(.)", r"\1", text),), any_case=any_case)
+        self._require_meant(attribute, quoted, asked_for_any_case=bool(flags) or self._ignore_case)
         try:
             self._session.value("SELECT regexp_full_match('', ?)", [text])
         except duckdb.Error as error:
@@ -117,6 +119,17 @@ class _Reading:
                 quoted.start_pos or 0, f"this is no regular expression of RE2's ({cause}). {remedy}"
             ) from None
         return Value(attribute, (_widened(text),), regex=True, any_case=any_case)
+
+    def _require_meant(self, attribute: str, quoted: Token, *, asked_for_any_case: bool) -> None:
+        """Two regular expressions that would quietly match something else."""
+        text, at = quoted[1:-1], quoted.start_pos or 0
+        capitals = re.search(r"A-Z|\\p\{Lu|:upper:", text) and "a-z" not in text
+        if capitals and attribute == WORD and self._session.settings.lowercase and not asked_for_any_case:
+            raise self.error(at, "this file was built with --lowercase, so it has no capitals to find")
+        if attribute != WORD and re.fullmatch(r"\w+\$", text):
+            types = identifier(f"types_{attribute}")
+            if self._session.value(f"SELECT count(*) FROM _luna.{types} WHERE token = ?", [text]):
+                raise self.error(at, f'$ marks the end in a regular expression. For that tag, write "{text[:-1]}\\$"')
 
 
 def _widened(regex: str) -> str:

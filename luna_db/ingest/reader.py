@@ -34,6 +34,8 @@ class Reader:
         self._database = database
         self.options = options
         self.accounts: list[Account] = []
+        # A column to read as an input's tokens, if it has one.
+        self.likely_tokens: str | None = None
         self._formats: Formats | None = None
         self._begun: Iterator[tuple[Account, Block]] | None = None
 
@@ -63,6 +65,8 @@ class Reader:
         for account, block in self._begun or self.blocks(scratch):
             if self.options.tokens:
                 token_lists.settle(block, account, self.options)
+            elif self.likely_tokens and token_lists.holds_words(block, self.likely_tokens):
+                token_lists.settle(block, account, replace(self.options, tokens=self.likely_tokens, attributes=()))
             elif self.options.keeps_tokens and account.attributes is not None:
                 raise LunaError(
                     f"{account.name} has its own tokens, which are kept only if every input has, and not on Spark. "

@@ -55,6 +55,12 @@ def settle(block: Block, account: Account, options: ReadOptions) -> None:
             )
 
 
+def holds_words(block: Block, name: str) -> bool:
+    """Whether there is such a column, and it is not one of numbers, as a count of words would be."""
+    columns = (values for spelled, values in block.columns.items() if spelled.lower() == name)
+    return any(not str(cell or 0).strip().isdigit() for values in columns for cell in values.to_pylist())
+
+
 def _listed(cell: Any) -> list[str | None] | None:
     """A cell of text holds a list as JSON or Python writes one, or else words between spaces."""
     if isinstance(cell, str) and not ((cell := cell.strip()).startswith("[") and cell.endswith("]")):

@@ -17,7 +17,6 @@ _PAIR = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
 _ENTITY = re.compile(r"&(lt|gt|amp|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _SENTENCES, _TEXTS = ("s", "sentence"), ("text", "doc")
 _MOST_TOKENS = 2_000_000
-_HEADER = "<!-- #vrt positional-attributes: word pos lemma -->"
 
 
 def read_vertical(text: Text) -> Iterator[Block]:
@@ -32,6 +31,9 @@ def _names(text: Text) -> list[str]:
     lines = text.start.casefold().split("\n")[: -1 if len(text.start) > 16_000 else None]
     rows = [line.rstrip().split("\t") for line in lines if line.strip() and not _is_markup(line)]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 1
+    spaced = {len(row[0].split()) for row in rows}
+    if width == 1 and len(rows) > 1 and len(spaced) == 1 and spaced != {1}:
+        raise LunaError(f"{text.file.name} seems to have spaces between its columns. Put tabs there.")
     words, *columns = list(zip(*(row for row in rows if len(row) == width), strict=True)) or [()]
     alike = [sum(map(str.__eq__, words, column)) for column in columns]
     guessed = [f"column_{number}" for number in range(2, len(columns) + 2)]
@@ -44,10 +46,13 @@ def _names(text: Text) -> list[str]:
             "the columns were named by a guess. To name them, give --attribute for each, in order."
         ] * bool(guessed)
         return guessed
-    if len(given) != len(guessed) or (text.options.earlier_attributes and given != guessed and {*given} == {*guessed}):
+    # Names that came with earlier inputs fit only if the lemmas are in the same place.
+    earlier, lemmas = text.options.earlier_attributes, ([name == "lemma" for name in one] for one in (given, guessed))
+    if len(given) != len(guessed) or (earlier and next(lemmas) != next(lemmas)):
         raise LunaError(
             f"after the word, {text.file.name} seems to have {', '.join(guessed) or 'no column'}, and not "
-            f"{', '.join(given)}. Name each of its columns, with --attribute or a first line such as {_HEADER}"
+            f"{', '.join(given)}. Name each of its columns in order, with {'--attribute or ' * (not earlier)}"
+            f"a first line such as <!-- #vrt positional-attributes: word {' '.join(given)} -->"
         )
     return given
 

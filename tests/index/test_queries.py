@@ -319,3 +319,14 @@ def test_freedom_has_the_known_spread_and_neighbours(corpora):
         4,
     ]
     assert (rows["human"][1], rows["human"][4]) == pytest.approx((3.075013, 9.730539), abs=1e-6)
+
+
+def test_a_query_that_would_quietly_mean_something_else_is_an_error():
+    corpus, _ = built([[{"word": "My", "pos": "PRP$"}, {"word": "I", "pos": "PRP"}]], lowercase=True)
+    for query, message in [('[pos="PRP$"]', "For that tag"), ('"[A-Z].*"', "no capitals")]:
+        with pytest.raises(LunaError, match=message):
+            corpus.count(query, cql=True)
+    assert [row[1] for row in corpus.count([r'[pos="PRP\$"]', '"[A-Z].*"%c'], cql=True).fetchall()] == [1, 2]
+    for options in ({"by": "pos"}, {"where": "pos = 'PRP'"}):
+        with pytest.raises(LunaError, match="each token has its own pos"):
+            corpus.count("my", **options)

@@ -232,3 +232,19 @@ def test_other_text_and_the_holdout_are_scored_by_their_own_tokens(save):
     assert corpus.evaluate().project("tokens, unknown").fetchall() == [(5 * held, held)]
     assert corpus.evaluate("a.conllu").project("tokens, unknown").fetchall() == [(5 * 60, held)]
     assert corpus.evaluate(texts=["b . b."]).project("tokens, unknown").fetchall() == [(4, 1)]
+
+
+def test_other_text_is_read_by_its_own_tokens_in_any_format(save):
+    table = pa.table({"text": ["Good!", "Bad."], "words": [["Good", "!"], ["Bad", "."]]})
+    corpus = Corpus.build(None, table, tokens="words", order=2)
+    listed = save("a.csv", "text,words\nGood!,\"['Good', '!']\"\nBad.,Bad .\n")
+    assert corpus.score(file=listed).project("tokens, unknown").fetchall() == [(2, 0), (2, 0)]
+    assert corpus.score(file=save("b.csv", "text,words\nGood !,2\n")).project("unknown").fetchall() == [(0,)]
+    assert "cut at spaces only" in " ".join(corpus.hints(corpus.score("Good!")))
+
+
+def test_a_vertical_file_is_not_added_under_names_that_may_not_fit(luna, save):
+    luna("build", "c.duckdb", save("a.vrt", "bark\tV\tbark-v\n"), "--attribute", "tag", "--attribute", "lempos")
+    assert "word tag lempos -->" in luna("add", "c.duckdb", save("b.vrt", "run\trun\tV\n")).error
+    assert luna("add", "c.duckdb", save("c.vrt", "run\tV\trun-v\n")).status == 0
+    assert "Put tabs" in luna("build", "d.duckdb", save("d.vrt", "<s>\nDogs N dog\nbark V bark\n</s>\n")).error

@@ -188,6 +188,9 @@ def test_an_export_escapes_spaces_and_replaces_only_its_own_kind(save):
     assert head == "5 2" and {line.split()[0] for line in lines} == {"a", "b", "<U+0020>", "<U+000A>", "<U+2028>"}
     with pytest.raises(LunaError, match="would destroy it"):
         corpus.export(save("notes.txt", "1 2\nmy notes"), model="svd")
+    for name, model in [("a.vec", None), ("a.csv", "svd")]:
+        with pytest.raises(LunaError, match="vec"):
+            corpus.export(name, model=model)
 
 
 def drawn(figure):

@@ -32,6 +32,6 @@ class Console(Page):
         self.questions["macros"] = Question("Macros", "sql", _MACROS, look="names")
 
     def examples(self) -> dict[str, str]:
-        """By the question that each opens with."""
+        """By the sentence that each opens with."""
         texts = (path.read_text(encoding="utf-8") for path in sorted((bundle.SQL / "examples").glob("*.sql")))
-        return {text[3:].partition("\n")[0].partition("?")[0] + "?": text for text in texts}
+        return {text[3:].partition(" One row")[0]: text for text in texts}

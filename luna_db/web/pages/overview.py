@@ -23,7 +23,7 @@ class Overview(Page):
             found.append(("Which is commoner?", ", ".join(words[:2]), visit.search(*words[:2])))
         if words:
             found.append(("Which words are like it?", words[-1], visit.link("words", view="similar", word=words[-1])))
-        for ngram, *_ in self.table("ngrams").rows[:1]:
+        for ngram, *_ in sorted(self.table("ngrams").rows, key=lambda row: not row[0][:1].isalpha())[:1]:
             tokens, tokenizer = self.corpus.vocabulary.tokenize(ngram), self.corpus.vocabulary.tokenizer
             context = (
                 tokenizer.join([token for token in tokens[:-1] or tokens if token])
