@@ -91,11 +91,23 @@ def similar(
         )
     if added or taken:
         raise LunaError("--plus and --minus add vectors up. Make some with luna train DB svd, and give --model svd.")
-    found = opened.macro("similar_words", require_text(word), min_count=int(min_count), ignore_case=bool(ignore_case))
-    answer = first_rows(found, top)
+    answer = first_rows(_counted_neighbours(opened, require_text(word), int(min_count), bool(ignore_case)), top)
     return opened.advised(
         answer, hints.empty, "no other token shares a neighbour with it. This needs more text.", word=word
     )
+
+
+def _counted_neighbours(opened: OpenFile, word: str, min_count: int, any_case: bool) -> DuckDBPyRelation:
+    """Most of the work is the same for every word, so it is kept from the second on."""
+    table, asked = f"_luna_contexts_{int(any_case)}", opened.counts.asked
+    if asked[table] == 1:
+        opened.database.run(f"CREATE TEMP TABLE IF NOT EXISTS {table} AS FROM _luna_contexts({any_case})")
+    if asked[table]:
+        found = opened.macro("_luna_alike", table, word, min_count, any_case)
+    else:
+        found = opened.macro("similar_words", word, min_count=min_count, ignore_case=any_case)
+    asked[table] += 1
+    return found
 
 
 def _require_counts(ignore_case: bool, model: PathLike | None) -> None:

@@ -1,12 +1,13 @@
 """What every page needs to know of a file. It is worked out once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from luna_db.corpus import Corpus
 from luna_db.display import NUMERIC
 from luna_db.store.statements import identifier
+from luna_db.web.questions import Table
 
 _MOST_COLUMNS, _MOST_CHOICES, _LOOKED_AT = 12, 60, 40
 _COUNTED = {"none": "Raw counts", "kneser-ney": "Kneser-Ney", "witten-bell": "Witten-Bell", "add-k": "Add-one"}
@@ -30,6 +31,7 @@ class Column:
 class Facts:
     corpus: Corpus
     name: str
+    tables: dict[str, Table] = field(default_factory=dict)
 
     @cached_property
     def info(self) -> dict[str, Any]:

@@ -25,6 +25,8 @@ class Question:
     # Where a row leads, and the name of the part of the template that draws it.
     link: Callable[[tuple[Any, ...]], str | None] | None = None
     look: str = "grid"
+    # Whether it is the same on every visit, and so asked only once.
+    lasting: bool = False
 
     def ask(self, corpus: Corpus, **changes: Any) -> DuckDBPyRelation:
         options = {name: value for name, value in (self.options | changes).items() if value is not None}

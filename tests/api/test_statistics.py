@@ -207,9 +207,11 @@ def test_similarity_is_the_cosine_of_dense_positive_pmi_vectors(tales, order):
     vectors = np.hstack([ppmi, ppmi.T])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     cosines = dict(zip(place, vectors @ vectors[place["Lily"]], strict=True))
-    rows = Corpus.from_texts(texts, order=order).similar("Lily", top=0).fetchall()
-    assert dict(rows) == approx({token: cosine for token, cosine in cosines.items() if cosine and token != "Lily"})
-    assert rows == sorted(rows, key=lambda row: (-row[1], row[0]))
+    corpus = Corpus.from_texts(texts, order=order)
+    for _ in range(3):  # the later answers come from a kept table
+        rows = corpus.similar("Lily", top=0).fetchall()
+        assert dict(rows) == approx({token: cosine for token, cosine in cosines.items() if cosine and token != "Lily"})
+        assert rows == sorted(rows, key=lambda row: (-row[1], row[0]))
 
 
 @pytest.mark.parametrize(

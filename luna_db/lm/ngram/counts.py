@@ -1,5 +1,6 @@
 """Fetch counts by ids: a few rows for a small job, whole tables for a large one."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -18,6 +19,8 @@ from luna_db.store.session import Session
 from luna_db.store.statements import id_columns, numbered
 from luna_db.tokens.vocabulary import Vocabulary
 
+_RECENT_CELLS = 200_000
+
 
 class Counts:
     def __init__(self, session: Session) -> None:
@@ -32,6 +35,10 @@ class Counts:
         self._levels: list[Level] = []
         self._loading = LoadWhenCheaper(rows_per_query=20_000)
         self._discounts: dict[int, tuple[tuple[float, ...], ...]] = {}
+        # How often each table that may be worth keeping has been needed.
+        self.asked: Counter[str] = Counter()
+        # By order, the rows that a short text last fetched. Explaining it needs the same ones again.
+        self._recent: dict[int, tuple[Ints, Level]] = {}
         # Continuation counts are fetched when first needed, perhaps by a worker thread.
         self._reader = session.sibling()
         self._connection_lock, self._loading_lock = Lock(), Lock()
@@ -78,11 +85,15 @@ class Counts:
     def rows(self, contexts: Ints) -> Level:
         """The rows of several seen contexts, given as a matrix of ids in sorted order."""
         order = contexts.shape[1] + 1
+        if (recent := self._recent.get(order)) and np.array_equal(recent[0], contexts):
+            return recent[1]
         # The range lets the scan skip most of the table.
         which = f"JOIN _luna_asked USING ({id_columns(order - 1)}) WHERE w1 BETWEEN $1 AND $2 ORDER BY row, w{order}"
-        return self._read(
-            order, which, contexts[[0, -1], 0].tolist() if len(contexts) else [0, 0], numbered_columns(contexts)
-        )
+        span = contexts[[0, -1], 0].tolist() if len(contexts) else [0, 0]
+        level = self._read(order, which, span, numbered_columns(contexts))
+        if len(level.ids) < _RECENT_CELLS:
+            self._recent[order] = contexts.copy(), level
+        return level
 
     def of(self, ngrams: Ints) -> Ints:
         """The count of each n-gram in a matrix of known ids."""

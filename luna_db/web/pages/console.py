@@ -28,8 +28,8 @@ class Console(Page):
         self.query = visit.text("q").strip()
         if self.query:
             self.questions["rows"] = Question("Rows", "sql", self.query)
-        self.questions["views"] = Question("Tables and views", "sql", _RELATIONS, look="names")
-        self.questions["macros"] = Question("Macros", "sql", _MACROS, look="names")
+        self.questions["views"] = Question("Tables and views", "sql", _RELATIONS, look="names", lasting=True)
+        self.questions["macros"] = Question("Macros", "sql", _MACROS, look="names", lasting=True)
 
     def examples(self) -> dict[str, str]:
         """By the sentence that each opens with."""

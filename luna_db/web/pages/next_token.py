@@ -38,7 +38,7 @@ class NextToken(Page):
             "greedy": Question("Always the likeliest", "sample", None, greedy, look="greedy"),
         }
         if self.settings.order > 1:
-            self.questions["bigrams"] = Question("The bigram table", "sql", _BIGRAMS, look="heat")
+            self.questions["bigrams"] = Question("The bigram table", "sql", _BIGRAMS, look="heat", lasting=True)
 
     def extended(self, tokens: list[str | None], **changes: object) -> list[str | None]:
         """For each token, a link to the text with that after it, if it can be typed there."""

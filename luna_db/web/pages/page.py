@@ -13,9 +13,10 @@ class Page:
 
     def table(self, name: str) -> Table:
         """A question is asked only once its table is shown."""
-        if name not in self._tables:
-            self._tables[name] = Table.of(self.corpus, self.questions[name])
-        return self._tables[name]
+        tables = self.facts.tables if self.questions[name].lasting else self._tables
+        if name not in tables:
+            tables[name] = Table.of(self.corpus, self.questions[name])
+        return tables[name]
 
     def lines_of(self, row: tuple[object, ...]) -> str | None:
         """A link for a row that starts with a phrase."""
