@@ -28,7 +28,7 @@ def read_conllu(text: Text) -> Iterator[Block]:
 def _sentences(text: Text, names: list[str]) -> Iterator[Sentence]:
     sentence, carried, surface, covered = Sentence(), dict[str, str](), list[str](), 0
     for number, line in chain(numbered_lines(text), [(0, "")]):
-        cells = line.split("\t")
+        cells = line.rstrip(" ").split("\t")
         if line[:1] == "#" or not line.strip() or (cells[0].partition("-")[0] == "1" and sentence.rows):
             if sentence.rows:
                 sentence.text, sentence.about = sentence.text or "".join(surface), carried | sentence.about

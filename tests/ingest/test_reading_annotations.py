@@ -248,3 +248,11 @@ def test_a_vertical_file_is_not_added_under_names_that_may_not_fit(luna, save):
     assert "word tag lempos -->" in luna("add", "c.duckdb", save("b.vrt", "run\trun\tV\n")).error
     assert luna("add", "c.duckdb", save("c.vrt", "run\tV\trun-v\n")).status == 0
     assert "Put tabs" in luna("build", "d.duckdb", save("d.vrt", "<s>\nDogs N dog\nbark V bark\n</s>\n")).error
+
+
+def test_spaces_at_the_end_of_a_line_are_no_part_of_an_attribute(save):
+    plain, padded = (
+        rows(Corpus.build(None, save("a.conllu", text)), "SELECT text, misc FROM documents")
+        for text in (TREEBANK, TREEBANK.replace("\n", "  \n"))
+    )
+    assert padded == plain

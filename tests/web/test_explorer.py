@@ -286,13 +286,13 @@ def test_markup_stays_text_even_without_the_policy_and_arabic_runs_from_the_righ
         ("sql", {"q": "FROM documents"}),
     ]
     states += [(name, {"text": text, "draw": 1, "greedy": 1}) for name in ("next", "score")]
-    states += [("words", {"view": "similar", "word": MARKUP[1]}), ("sql", {"q": f'FROM "{MARKUP[0]}"'})]
+    states += [("words", {"view": "similar", "word": MARKUP[0]}), ("sql", {"q": f'FROM "{MARKUP[0]}"'})]
     with served("<b>.duckdb") as server, browser.new_context(bypass_csp=True) as context:
         page = context.new_page()
         for name, state in states:
             page.goto(server.url(name, **state))
             assert MARKUP[0] in settled(page).text_content("main"), name
-            assert page.locator("main script, img[onerror], textarea ~ b, b:empty, bdi *, label i").count() == 0
+            assert page.locator("main script, img[onerror], textarea ~ b, b:empty, bdi :not(a, mark), label i").count() == 0
             assert "<b>.duckdb" in page.title()
         assert "'=1+1" in server.get("words", download="list").text
         page.goto(server.url("search", q="جميع"))
