@@ -44,8 +44,10 @@ def test_a_build_in_parts_gives_the_same_tables(story_texts, stored_tables, monk
 
 
 @pytest.mark.parametrize(("unit", "order"), [("word", 1), ("word", 5), ("byte", 3), ("char", 8)])
-def test_counts_summed_elsewhere_are_loaded_in_parts(story_texts, monkeypatch, unit, order):
-    database = Database.in_memory(Settings(unit=unit, order=order, rule=Rule.of(unit)), Resources(), Path())
+def test_counts_summed_elsewhere_are_loaded_in_parts(story_texts, monkeypatch, unit, order, tmp_path):
+    database = Database.in_memory(
+        Settings(unit=unit, order=order, rule=Rule.of(unit)), Resources(), tmp_path / "scratch"
+    )
     database.run("CREATE SCHEMA _luna")
     with Corpus.from_texts(story_texts, unit=unit, order=order) as corpus:
         queries = {n: f"SELECT COLUMNS('^(w.*|count)$') FROM _luna.counts_{n}" for n in range(1, order + 1)}
@@ -149,13 +151,13 @@ def test_counts_beyond_two_to_the_31_stay_right(monkeypatch, room):
 
 @pytest.mark.parametrize("room", [10**9, 20_000])
 @pytest.mark.parametrize(("types", "order"), [(2**22, 3), (2**31 - 1, 1), (2**31 - 1, 2), (2**31 - 1, 10)])
-def test_ids_too_wide_for_one_key_are_counted_right(types, order, room, monkeypatch):
+def test_ids_too_wide_for_one_key_are_counted_right(types, order, room, monkeypatch, tmp_path):
     monkeypatch.setattr(Session, "room", room)
     rng = random.Random(order)
     ids = [1, 2, types // 2, types // 2 + 1, types - 1, types]
     documents = [rng.choices(ids, k=rng.randint(1, 15)) for _ in range(200)]
     stream = [number for document in documents for number in (0, *document)]
-    database = Database.in_memory(Settings(order=order), Resources(), Path())
+    database = Database.in_memory(Settings(order=order), Resources(), tmp_path / "scratch")
     database.run("CREATE SCHEMA _luna")
     database.run("CREATE TABLE _luna.positions AS SELECT unnest(?::INTEGER[]) AS id", [stream])
     with Jobs(database, None) as jobs:

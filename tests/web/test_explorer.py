@@ -292,7 +292,10 @@ def test_markup_stays_text_even_without_the_policy_and_arabic_runs_from_the_righ
         for name, state in states:
             page.goto(server.url(name, **state))
             assert MARKUP[0] in settled(page).text_content("main"), name
-            assert page.locator("main script, img[onerror], textarea ~ b, b:empty, bdi :not(a, mark), label i").count() == 0
+            assert (
+                page.locator("main script, img[onerror], textarea ~ b, b:empty, bdi :not(a, mark), label i").count()
+                == 0
+            )
             assert "<b>.duckdb" in page.title()
         assert "'=1+1" in server.get("words", download="list").text
         page.goto(server.url("search", q="جميع"))
