@@ -99,7 +99,7 @@ def test_the_overview_and_each_of_its_examples(page, server, corpus):
 
 def test_a_comparison_has_counts_a_trend_lines_neighbours_and_spread(page, server, corpus):
     page.goto(server.url("search"))
-    page.keyboard.type("Luna, Lily")
+    page.locator("[name=q]:focus").press_sequentially("Luna, Lily")
     go(page, lambda: page.keyboard.press("Enter"))
     assert shown(page, "counts") == printed(corpus.count(["Luna", "Lily"]))
     assert shown(page, "spread") == printed(corpus.dispersion(["Luna", "Lily"]))
@@ -221,7 +221,7 @@ def test_the_lists_of_words(page, server, corpus):
 
 def test_the_console_lists_names_and_runs_every_example(page, server, corpus):
     page.goto(server.url("sql"))
-    page.keyboard.type(query := "FROM bigrams WHERE w1 = 'Once' ORDER BY count DESC, w2")
+    page.locator("[name=q]:focus").press_sequentially(query := "FROM bigrams WHERE w1 = 'Once' ORDER BY count DESC, w2")
     go(page, lambda: page.keyboard.press("Control+Enter"))
     assert shown(page, "rows") == printed(corpus.sql(query))
     assert {"documents", "bigrams", "next_tokens", "keywords"} <= set(page.locator(".name summary").all_inner_texts())

@@ -171,6 +171,9 @@ def test_it_opens_the_browser_and_notices_a_rebuilt_file(save):
         assert "3 matches" in server.get("search", q="a").text
         Path("c.duckdb").unlink()
         assert "has gone" in server.get("search", q="a").error
+        deadline = time.monotonic() + 20
+        while not Path("opened").exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
         assert Path("opened").read_text().strip() == server.address
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", urlsplit(server.address).port))
